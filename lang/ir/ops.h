@@ -84,6 +84,7 @@
                                                                                                    \
   X(BLOCK)  /* the engine's form of noise: (replicate, time, place), the first uniform there */    \
   X(SECOND) /* (block): the second */                                                              \
+  X(PAIRS)  /* as BLOCK, but both uniforms of each place, one after the other */                   \
                                                                                                    \
   X(TIME)       /* the time of the state being stepped from */                                     \
   X(REPLICATE)  /* its number */                                                                   \

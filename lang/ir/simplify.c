@@ -127,15 +127,23 @@ static Node *simplify_slice(Builder *b, Node *array, Node *offset, size_t count)
   return start <= array->count - count ? slice_at(b, array, start, count) : NULL;
 }
 
+static bool is_run_of_ints(const Node *node) {
+  if (!node_is_constant(node) || node->count < 2) return false;
+  for (size_t i = 1; i < node->count; i++)
+    if ((uint64_t)node->words[i].i != (uint64_t)node->words[i - 1].i + 1) return false;
+  return true;
+}
+
 static Node *simplify_gather(Builder *b, Node *array, Node *offsets) {
   if (offsets->count == 1) return ir_slice(b, array, offsets, 1);
   if (array->count <= 1) return ir_fill(b, ir_element(b, array, 0), offsets->count);
-  if (!node_is_constant(offsets) || offsets->range.low < 0 ||
-      (uint64_t)offsets->range.high >= array->count)
-    return NULL;
-  for (size_t i = 1; i < offsets->count; i++)
-    if (offsets->words[i].i != offsets->words[i - 1].i + 1) return NULL;
-  return ir_slice(b, array, ir_int(b, offsets->words[0].i), offsets->count);
+  if (offsets->range.low < 0 || (uint64_t)offsets->range.high >= array->count) return NULL;
+  bool is_shifted = offsets->op == OP_ADD && offsets->args.items[0]->count == 1;
+  const Node *run = is_shifted ? offsets->args.items[1] : offsets;
+  if (!is_run_of_ints(run)) return NULL;
+  Node *first = ir_int(b, run->words[0].i);
+  return ir_slice(b, array, is_shifted ? ir_add(b, offsets->args.items[0], first) : first,
+                  run->count);
 }
 
 Node *simplify(Builder *b, const Node *wanted) {

@@ -20,6 +20,7 @@ static double element_cost(const Node *node) {
   case OP_SOFTPLUS:
   case OP_NOISE:
   case OP_BLOCK: return 12;
+  case OP_PAIRS: return 6;
   case OP_EXPM1:
   case OP_SIN:
   case OP_COS:

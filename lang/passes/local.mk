@@ -11,6 +11,8 @@ libcore_la_SOURCES += \
   lang/passes/optimize.h \
   lang/passes/ranges.c \
   lang/passes/ranges.h \
+  lang/passes/rows.c \
+  lang/passes/rows.h \
   lang/passes/tabulate.c \
   lang/passes/tabulate.h \
   lang/passes/tidy.c \

@@ -1,6 +1,7 @@
 #include "lang/passes/optimize.h"
 
 #include "lang/ir/copy.h"
+#include "lang/passes/rows.h"
 #include "lang/passes/tabulate.h"
 #include "lang/passes/tidy.h"
 #include "lang/passes/widen.h"
@@ -66,6 +67,8 @@ Function *optimize_for_engine(const Compiler *compiler, const Function *function
   if (is_huge(function)) return tidy(compiler, function, true);
   function = tidy(compiler, tidy(compiler, function, true), true);
   function = ir_rewrite(compiler, tabulate_small_ints(compiler, function), use_cheaper_form, NULL);
+  if (region_holds(function->body, OP_FOR))
+    function = draw_noise_in_rows(compiler, function, has_one_lane);
   if (has_one_lane) function = widen_loops(compiler, function);
   return tidy(compiler, tidy(compiler, function, true), true);
 }

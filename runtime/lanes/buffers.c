@@ -138,6 +138,7 @@ void bind_buffer(Planner *p, const Node *node, View view) {
   Facts *facts = facts_of(&p->analysis, node);
   facts->view = view;
   facts->owns_buffer = true;
+  view.buffer->holds_reals = node->kind == KIND_REAL;
   keep_until(p, view.buffer, facts->last);
 }
 

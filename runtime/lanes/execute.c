@@ -57,6 +57,28 @@ static bool run_cached(Runner *runner, Step *step) {
   return true;
 }
 
+/* The two uniforms go to neighbouring rows; or with one lane, to neighbouring vectors at first. */
+static bool run_pairs(Runner *runner, Step *step) {
+  const Kernels *kernels = runner->plan->kernels;
+  const Operand *given = step->operands;
+  Operand operands[] = {given[0], given[1], given[2], given[3], given[0]};
+  if (step->level) {
+    operands[4].at += given->element;
+    operands[0].element = operands[4].element = 2 * given->element;
+    run_kernel(runner, kernels->block, &step->sweep, operands, COUNT_OF(operands), step->level,
+               step->instruction->count);
+    return true;
+  }
+  Sweep *sweep = &step->sweep;
+  size_t width = kernels->width, vectors = (step->instruction->count + width - 1) / width;
+  sweep->at[4] = sweep->at[0] + width;
+  sweep->inner_step[0] = sweep->inner_step[4] = 2 * width;
+  sweep->inner_step[3] = width;
+  kernels->block(sweep, vectors, 1);
+  kernels->interleave(given->at, vectors);
+  return true;
+}
+
 static bool run_spread(Runner *runner, Step *step) {
   const Operand *out = &step->operands[0], *in = &step->operands[1];
   for (size_t e = 0; e < in->count; e++)
@@ -159,6 +181,7 @@ bool run_steps(Runner *runner, Step *first, size_t count) {
 void step_prepare(Runner *runner, Step *step) {
   static bool (*const runs[])(Runner *, Step *) = {[FORM_MAP] = run_map,
                                                    [FORM_CACHED] = run_cached,
+                                                   [FORM_PAIRS] = run_pairs,
                                                    [FORM_SPREAD] = run_spread,
                                                    [FORM_SLICE] = run_slice,
                                                    [FORM_GATHER] = run_gather,

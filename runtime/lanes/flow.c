@@ -43,7 +43,22 @@ static void close_body(Planner *p, size_t opener) {
 
 /* ---- Branches ---- */
 
-/* A result lives in the buffer that the first branch yields, if nothing needs that afterwards. */
+/* A number that an empty second branch hands on can be left where it is, for the first to change.
+ */
+static bool keeps_default(Planner *p, const Node *branch, size_t index, const Guard *outer) {
+  const Node *value = branch->bodies[1]->yields.items[index];
+  const Facts *facts = facts_of(&p->analysis, branch);
+  const Guard *inner = p->guard;
+  if (branch->bodies[1]->nodes.count || value->count != 1) return false;
+  p->guard = outer;
+  bool keeps = can_take(p, value, facts_of(&p->analysis, branch->results.items[index])->level,
+                        branch->region, facts->ends[1]);
+  p->guard = inner;
+  return keeps;
+}
+
+/* Otherwise a result lives in the buffer that the first branch yields, if nothing needs that
+ * afterwards. */
 static View *choose_results(Planner *p, const Node *branch, const Guard *outer, size_t end) {
   View *results = NEW_ARRAY(p->arena, View, branch->results.count);
   const Guard *inner = p->guard;
@@ -51,6 +66,7 @@ static View *choose_results(Planner *p, const Node *branch, const Guard *outer, 
   for (size_t i = 0; i < branch->results.count; i++) {
     const Node *result = branch->results.items[i], *yield = branch->bodies[0]->yields.items[i];
     Level level = facts_of(&p->analysis, result)->level;
+    if (keeps_default(p, branch, i, outer)) yield = branch->bodies[1]->yields.items[i];
     results[i] = view_of(p, yield);
     bool is_local = region_is_within(facts_of(&p->analysis, yield)->region, branch->bodies[0]);
     p->guard = is_local ? inner : outer;
@@ -64,6 +80,11 @@ static View *choose_results(Planner *p, const Node *branch, const Guard *outer, 
   return results;
 }
 
+static void drop_instruction(Planner *p, size_t index) {
+  Instruction *dropped = &p->plan->code.items[index];
+  memmove(dropped, dropped + 1, (--p->plan->code.count - index) * sizeof *dropped);
+}
+
 /* A few elementwise instructions cost less than asking whether any lane needs them. */
 static void drop_needless_test(Planner *p, size_t opener) {
   enum { FEW_INSTRUCTIONS = 3 };
@@ -73,15 +94,14 @@ static void drop_needless_test(Planner *p, size_t opener) {
     if (i > FEW_INSTRUCTIONS || when[i].form != FORM_MAP || when[i].count > 1 ||
         !op_is_elementwise(when[i].op))
       return;
-  memmove(when, when + 1, body * sizeof *when);
-  p->plan->code.count--;
+  drop_instruction(p, opener);
 }
 
 static void plan_branch(Planner *p, const Node *branch) {
   const Facts *facts = facts_of(&p->analysis, branch);
   const Guard *outer = p->guard, *guards[2] = {outer, outer};
   View condition = view_of(p, branch->args.items[0]), *results = NULL;
-  size_t count = branch->results.count, opener = p->plan->code.count;
+  size_t count = branch->results.count, opener = p->plan->code.count, second_guard = opener + 1;
   for (size_t k = 0; facts->level && k < 2; k++) {
     guards[k] = new_guard(p, facts->level, facts->ends[k]);
     /* Outside the guard the condition may be any word, so it is only ever taken with the guard. */
@@ -104,6 +124,7 @@ static void plan_branch(Planner *p, const Node *branch) {
       close_body(p, opener);
     else
       opened->other_body = p->plan->code.count - opener - 1 - opened->body;
+    if (facts->level && k == 1 && !opened->body) drop_instruction(p, second_guard), opener--;
     if (facts->level) drop_needless_test(p, opener);
   }
   p->guard = outer;

@@ -150,9 +150,11 @@ static int64_t bisect(const Operand *rising, const Word *values, int64_t first, 
 }
 
 bool run_search(Runner *runner, Step *step) {
-  const Operand out = step->operands[0], rising = step->operands[1], first = step->operands[2],
-                last = step->operands[3], u = step->operands[4];
+  const Operand out = step->operands[0], guard = step->operands[1], rising = step->operands[3],
+                first = step->operands[4], last = step->operands[5], u = step->operands[6];
+  const bool is_guarded = guard.lane && step->instruction->operands.items[1].level == step->level;
   EACH_ROW for (size_t l = 0, lanes = runner->extents[step->level].lanes; l < lanes; l++) {
+    if (is_guarded && !operand_at(&guard, 0, c, l)->i) continue;
     operand_at(&out, e, c, l)->i =
         bisect(&rising, operand_at(&rising, 0, c, l), operand_at(&first, e, c, l)->i,
                operand_at(&last, e, c, l)->i, operand_at(&u, e, c, l)->r);

@@ -68,7 +68,7 @@ INLINE Ints *vector_at(const Cursor *cursor, int operand, size_t i) {
 
 #define AT(operand) (*vector_at(&row, operand, i))
 #define DEFINE_KERNEL(name, value)                                                                 \
-  static void name(const Sweep *sweep, size_t inner, size_t outer) {                               \
+  __attribute__((unused)) static void name(const Sweep *sweep, size_t inner, size_t outer) {       \
     for (size_t r = 0; r < outer; r++) {                                                           \
       const Cursor row = row_of(sweep, r);                                                         \
       for (size_t i = 0; i < inner; i++) AT(0) = (value);                                          \
@@ -97,19 +97,42 @@ static void kernel_any(const Sweep *sweep, size_t inner, size_t outer) {
   sweep->at[0]->i |= lanes_set(found & 1);
 }
 
-static size_t list(const Sweep *sweep, size_t inner, size_t outer, uint64_t *lanes) {
-  size_t count = 0;
-  for (size_t first = 0; first < inner; first += 64 / WIDTH) {
-    uint64_t bits = 0;
-    for (size_t r = 0; r < outer; r++) {
-      const Cursor row = row_of(sweep, r);
-      for (size_t i = first; i < inner && i < first + 64 / WIDTH; i++)
-        bits |= (uint64_t)lanes_set(AT(1) & AT(2) & 1) << (i - first) * WIDTH;
+/* The bits of `count` vectors from `first`. */
+INLINE uint64_t list_vectors(const Sweep *sweep, size_t first, size_t count, size_t outer) {
+  Ints bits = {0}, bit;
+  EACH_LANE(lane) bit[lane] = lane;
+  for (size_t r = 0; r < outer; r++) {
+    const Cursor row = row_of(sweep, r);
+#pragma GCC unroll 8
+    for (size_t k = 0; k < count; k++) {
+      size_t i = first + k;
+      bits |= (Ints)((Bits)(AT(1) & AT(2) & 1) << k * WIDTH);
     }
-    *lanes++ = bits;
-    count += (size_t)__builtin_popcountll(bits);
+  }
+  bits = (Ints)((Bits)bits << (Bits)bit);
+  int64_t all = 0;
+  EACH_LANE(lane) all |= bits[lane];
+  return (uint64_t)all;
+}
+
+static size_t list(const Sweep *sweep, size_t inner, size_t outer, uint64_t *lanes) {
+  enum { FULL = 64 / WIDTH };
+  size_t count = 0;
+  for (size_t first = 0; first < inner; first += FULL) {
+    *lanes = first + FULL <= inner ? list_vectors(sweep, first, FULL, outer)
+                                   : list_vectors(sweep, first, inner - first, outer);
+    count += (size_t)__builtin_popcountll(*lanes++);
   }
   return count;
+}
+
+static void interleave(Word *words, size_t pairs) {
+  Ints order;
+  EACH_LANE(lane) order[lane] = lane % 2 * WIDTH + lane / 2;
+  for (Ints *at = (Ints *)words; pairs--; at += 2) {
+    const Ints low = look_up(at, order), high = look_up(at, order + WIDTH / 2);
+    at[0] = low, at[1] = high;
+  }
 }
 
 /* Plain loads beat the gather instruction. `volatile` stops the compiler from making one. */
@@ -160,7 +183,7 @@ const Kernels *KERNELS(void) {
                                                   REALS(SOFTPLUS_FROM),
                                                   REALS(LOGISTIC),
                                                   REALS(SOFTPLUS),
-                                                  REALS(PROBIT),
+                                                  [OP_PROBIT] = {NULL, kernel_probit},
                                                   REALS(FLOOR),
                                                   REALS(CEIL),
                                                   REALS(ROUND),
@@ -190,6 +213,7 @@ const Kernels *KERNELS(void) {
                                   .list = list,
                                   .gather = gather,
                                   .fill = fill,
+                                  .interleave = interleave,
                                   .sum = {reduce_ADD_INT, reduce_ADD_REAL},
                                   .product = {reduce_MUL_INT, reduce_MUL_REAL},
                                   .minimum = {reduce_MIN_INT, reduce_MIN_REAL},

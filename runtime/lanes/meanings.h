@@ -63,8 +63,7 @@ INLINE Ints product_fits(Ints x, Ints y) {
 }
 
 /* X(name, arity, argument type, value of x, y and z). A name is an operation's, then what it is on.
-
- * The plain ones give ints, by formulas that also hold for single words. */
+ * The formulas of the plain ones also hold for single words. */
 #define PLAIN_MEANINGS(X)                                                                          \
   X(ADD_INT, 2, Bits, x + y)                                                                       \
   X(SUB_INT, 2, Bits, x - y)                                                                       \
@@ -88,25 +87,26 @@ INLINE Ints product_fits(Ints x, Ints y) {
   X(SHIFT_DOWN_INT, 2, Ints, x >> (y & 63))                                                        \
   X(OR_INT, 2, Ints, x | y)                                                                        \
   X(NOT_INT, 1, Ints, x ^ 1)                                                                       \
-  X(SELECT_INT, 3, Ints, choose_ints((x & 1) != 0, y, z))
-
-#define INLINE_MEANINGS(X)                                                                         \
-  PLAIN_MEANINGS(X)                                                                                \
   X(ADD_REAL, 2, Reals, x + y)                                                                     \
   X(SUB_REAL, 2, Reals, x - y)                                                                     \
   X(MUL_REAL, 2, Reals, (x * y))                                                                   \
   X(NEG_REAL, 1, Reals, -x)                                                                        \
   X(ABS_INT, 1, Ints, choose_ints(x < 0, (Ints)(-(Bits)x), x))                                     \
   X(ABS_REAL, 1, Reals, magnitude(x))                                                              \
+  X(DIV_REAL, 2, Reals, x / y)                                                                     \
+  X(CLAMP_INT, 2, Bits, choose_ints(x < y, (Ints)x, (Ints)y))                                      \
+  X(FMA_REAL, 3, Reals, fused(x, y, z))                                                            \
+  X(SQRT_REAL, 1, Reals, square_root(x))                                                           \
+  X(TO_REAL_INT, 1, Ints, int_to_real(x))                                                          \
+  X(SELECT_INT, 3, Ints, choose_ints((x & 1) != 0, y, z))
+
+#define INLINE_MEANINGS(X)                                                                         \
+  PLAIN_MEANINGS(X)                                                                                \
   X(MIN_REAL, 2, Reals, least_of(x, y))                                                            \
   X(MAX_REAL, 2, Reals, greatest_of(x, y))                                                         \
   X(MOD_INT, 2, Ints, int_modulo(x, y))                                                            \
   X(MOD_REAL, 2, Reals, real_modulo(x, y))                                                         \
   X(QUOTIENT_INT, 2, Ints, quotient(x, y))                                                         \
-  X(DIV_REAL, 2, Reals, x / y)                                                                     \
-  X(CLAMP_INT, 2, Bits, choose_ints(x < y, (Ints)x, (Ints)y))                                      \
-  X(FMA_REAL, 3, Reals, fused(x, y, z))                                                            \
-  X(SQRT_REAL, 1, Reals, square_root(x))                                                           \
   X(EXP_REAL, 1, Reals, vector_exp(x))                                                             \
   X(LOG_REAL, 1, Reals, vector_log(x))                                                             \
   X(LOG_UNIT_REAL, 1, Reals, log_of_normal(x))                                                     \
@@ -116,10 +116,10 @@ INLINE Ints product_fits(Ints x, Ints y) {
   X(SOFTPLUS_FROM_REAL, 2, Reals, softplus_from(x, y))                                             \
   X(LOGISTIC_REAL, 1, Reals, logistic_from(x, exp_of_minus_size(x)))                               \
   X(SOFTPLUS_REAL, 1, Reals, softplus_from(x, exp_of_minus_size(x)))                               \
+  X(PROBIT_REAL, 1, Reals, vector_probit(x))                                                       \
   X(FLOOR_REAL, 1, Reals, round_down(x))                                                           \
   X(CEIL_REAL, 1, Reals, -round_down(-x))                                                          \
   X(ROUND_REAL, 1, Reals, nearest_whole(x))                                                        \
-  X(TO_REAL_INT, 1, Ints, int_to_real(x))                                                          \
   X(TO_INT_REAL, 1, Reals, real_to_int(x))                                                         \
   X(MUL_FITS_INT, 2, Ints, product_fits(x, y))
 

@@ -1,43 +1,58 @@
-/* The part of kernels.c that makes noise. Its loops take several vectors at once, since one alone
- * is a long chain of dependent instructions. */
+/* The part of kernels.c that makes noise. */
 #pragma once
 
-enum { TOGETHER = 4 };
+enum { CHUNK = 32 }; /* vectors */
 
-/* Calls `step(sweep, row, i, count)` on each run of vectors, with a constant count. */
-#define IN_RUNS(step, ...)                                                                         \
-  for (size_t r = 0; r < outer; r++) {                                                             \
-    const Cursor row = row_of(sweep, r);                                                           \
-    size_t i = 0;                                                                                  \
-    for (; i + TOGETHER <= inner; i += TOGETHER) step(&row, i, TOGETHER, __VA_ARGS__);             \
-    for (; i < inner; i++) step(&row, i, 1, __VA_ARGS__);                                          \
-  }
-#define EACH_OF_RUN(k) _Pragma("GCC unroll 4") for (int(k) = 0; (k) < count; (k)++)
-#define OF_RUN(operand, k) (*vector_at(row, operand, i + (size_t)(k)))
-
-INLINE void probit_run(const Cursor *row, size_t i, int count, int input) {
-  Reals p[TOGETHER];
-  EACH_OF_RUN(k) p[k] = (Reals)OF_RUN(input, k);
-  probit_of_each(p, count);
-  EACH_OF_RUN(k) OF_RUN(0, k) = (Ints)p[k];
+static void finish_probits(Reals *const *out, const Reals *x, Reals *s, const Reals *k,
+                           size_t count) {
+  for (size_t i = 0; i < count; i++) s[i] = probit_weight(s[i], k[i]);
+  for (size_t i = 0; i < count; i++) *out[i] = x[i] * probit_factor(s[i]);
 }
 
-static void kernel_PROBIT_REAL(const Sweep *sweep, size_t inner,
-                               size_t outer){IN_RUNS(probit_run, 1)}
+static void kernel_probit(const Sweep *sweep, size_t inner, size_t outer) {
+  _Alignas(64) Reals x[CHUNK], s[CHUNK], k[CHUNK];
+  Reals *out[CHUNK];
+  size_t count = 0;
+  for (size_t r = 0; r < outer; r++) {
+    const Cursor row = row_of(sweep, r);
+    for (size_t i = 0; i < inner; i++) {
+      out[count] = (Reals *)&AT(0);
+      x[count] = centred((Reals)AT(1));
+      s[count] = probit_reduced(x[count], &k[count]);
+      if (++count == CHUNK) finish_probits(out, x, s, k, count), count = 0;
+    }
+  }
+  if (count) finish_probits(out, x, s, k, count);
+}
 
-INLINE void block_run(const Cursor *row, size_t i, int count, uint64_t key, uint64_t stream) {
-  Address addresses[TOGETHER];
-  Reals first[TOGETHER], second[TOGETHER];
-  EACH_OF_RUN(k)
-  addresses[k] = (Address){{key + (Bits){0}, (Bits)OF_RUN(1, k)},
-                           {stream + (Bits)OF_RUN(2, k), (Bits)OF_RUN(3, k)}};
+/* Blocks for `rows` rows of `length` vectors each. */
+INLINE void block_tile(const Sweep *sweep, Cursor row, size_t i, int rows, int length, uint64_t key,
+                       uint64_t stream) {
+#define OF_TILE(operand, k)                                                                        \
+  (*(Ints *)((Word *)vector_at(&row, operand, i + (size_t)((k) % length)) +                        \
+             (size_t)((k) / length) * sweep->outer_step[operand]))
+  const int count = rows * length;
+  Address addresses[MOST_BLOCKS];
+  Reals first[MOST_BLOCKS], second[MOST_BLOCKS];
+  EACH_BLOCK(k)
+  addresses[k] = (Address){{key + (Bits){0}, (Bits)OF_TILE(1, k)},
+                           {stream + (Bits)OF_TILE(2, k), (Bits)OF_TILE(3, k)}};
   noise_of_each(addresses, count, first, second);
-  EACH_OF_RUN(k) OF_RUN(4, k) = (Ints)second[k], OF_RUN(0, k) = (Ints)first[k];
+  EACH_BLOCK(k) OF_TILE(4, k) = (Ints)second[k], OF_TILE(0, k) = (Ints)first[k];
 }
 
 static void kernel_block(const Sweep *sweep, size_t inner, size_t outer) {
   const uint64_t key = *sweep->key, stream = sweep->stream;
-  IN_RUNS(block_run, key, stream)
+  size_t r = 0;
+  for (; inner == 4 && r + 2 <= outer; r += 2)
+    block_tile(sweep, row_of(sweep, r), 0, 2, 4, key, stream);
+  for (; r < outer; r++) {
+    const Cursor row = row_of(sweep, r);
+    size_t i = 0;
+    for (; i + 8 <= inner; i += 8) block_tile(sweep, row, i, 1, 8, key, stream);
+    if (i + 4 <= inner) block_tile(sweep, row, i, 1, 4, key, stream), i += 4;
+    for (; i < inner; i++) block_tile(sweep, row, i, 1, 1, key, stream);
+  }
 }
 
 /* The few Gamma draws that the first attempt left in doubt, packed into one vector. */
@@ -58,8 +73,7 @@ static __attribute__((noinline)) void settle(Doubts *doubts, uint64_t key, uint6
       addresses[k] = (Address){{key + attempt + k + (Bits){0}, (Bits)in[1]},
                                {stream + (Bits)in[2], (Bits)in[3]}};
     noise_of_each(addresses, 2, z, u);
-    probit_of_each(z, 2);
-    Reals t = z[0] * spread, next_t = z[1] * spread;
+    Reals t = vector_probit(z[0]) * spread, next_t = vector_probit(z[1]) * spread;
     Ints rejected = gamma_is_rejected(d, t, u[0]);
     Reals value = gamma_candidate(d, choose(rejected, next_t, t));
     for (unsigned left = open; left; left &= left - 1)
@@ -89,7 +103,7 @@ static void attempt_gammas(const Sweep *sweep, Cursor row, size_t count, Doubts 
   kernel_block(&noise, count, 1);
   noise.at[1] = (Word *)z;
   noise.inner_step[1] = WIDTH;
-  kernel_PROBIT_REAL(&noise, count, 1);
+  kernel_probit(&noise, count, 1);
   uint64_t unsure[GAMMA_CHUNK * WIDTH / 64];
   for (size_t i = 0, word = 0; i < count; word++) {
     uint64_t bits = 0;

@@ -30,9 +30,10 @@ typedef struct {
   size_t count;
   Slot *slot;
   const Word *constant; /* instead of a slot */
-  bool is_pinned;       /* it lasts from step to step, or is seen from outside */
-  size_t end;           /* the last position that needs it */
-  const Guard *guard;   /* every lane outside this guard is of no interest */
+  bool holds_reals;
+  bool is_pinned;     /* it lasts from step to step, or is seen from outside */
+  size_t end;         /* the last position that needs it */
+  const Guard *guard; /* every lane outside this guard is of no interest */
 } Buffer;
 
 /* Some elements of a buffer. A shared view of a buffer of chains is of the chain `chain`. */
@@ -46,12 +47,13 @@ typedef struct {
 typedef enum {
   FORM_MAP,         /* `kernel` on (out, arguments...) */
   FORM_CACHED,      /* a block of noise, made again only if its uniform place has changed */
+  FORM_PAIRS,       /* (out, replicate, time, places): both uniforms of each block */
   FORM_SPREAD,      /* (out, uniform): repeats each element to fill a vector */
   FORM_SLICE,       /* (out, array, offset) */
   FORM_GATHER,      /* (out, array, offsets) */
   FORM_UPDATE,      /* (array, offset, part, guard) */
   FORM_SCATTER_ADD, /* (array, offsets, amounts, guard) */
-  FORM_SEARCH,      /* (out, rising, first, last, u) */
+  FORM_SEARCH,      /* (out, guard, running, rising, first, last, u) */
   FORM_REDUCE,      /* (out, array) */
   FORM_MATMUL,      /* (out, a, b) */
   FORM_ROUTINE,     /* (out, guard, running, arguments...) */

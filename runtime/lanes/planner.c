@@ -105,6 +105,13 @@ static void plan_block(Planner *p, const Node *node) {
   if (is_cached) block->form = FORM_CACHED;
 }
 
+static void plan_pairs(Planner *p, const Node *node) {
+  View *operands = views_of_args(p, node, 1);
+  operands[0] = new_result(p, node);
+  operands[3] = readable_at(p, operands[3], operands[0].level);
+  add_instruction(p, FORM_PAIRS, operands[0].level, node->count / 2, operands, 4);
+}
+
 /* Offsets in lanes, clamped by an instruction of their own, which native code can fuse. */
 static View safe_offsets(Planner *p, View offsets, size_t last) {
   if (!offsets.level) return offsets;
@@ -239,6 +246,12 @@ static void plan_routine(Planner *p, const Node *node) {
   if (5 * words > p->plan->scratch_words) p->plan->scratch_words = 5 * words;
 }
 
+static void plan_search(Planner *p, const Node *node) {
+  View *operands = views_of_args(p, node, 3);
+  operands[0] = new_result(p, node);
+  add_guarded(p, node, FORM_SEARCH, operands);
+}
+
 static void plan_check(Planner *p, const Node *node) {
   View *operands = views_of_args(p, node, 3);
   operands[0] = p->falsity;
@@ -256,6 +269,7 @@ static void plan_node(Planner *p, const Node *node) {
   case OP_CHAIN: facts->view = p->plan->chain; break;
   case OP_CHAINS: facts->view = p->plan->chain_count; break;
   case OP_BLOCK: plan_block(p, node); break;
+  case OP_PAIRS: plan_pairs(p, node); break;
   case OP_GAMMA:
     add_kernel(p, OP_GAMMA, p->plan->kernels->gamma, new_result(p, node), views_of_args(p, node, 0),
                5);
@@ -272,7 +286,7 @@ static void plan_node(Planner *p, const Node *node) {
   case OP_MAXIMUM:
   case OP_CUMULATE: plan_plainly(p, node, FORM_REDUCE); break;
   case OP_MATMUL: plan_plainly(p, node, FORM_MATMUL); break;
-  case OP_SEARCH: plan_plainly(p, node, FORM_SEARCH); break;
+  case OP_SEARCH: plan_search(p, node); break;
   case OP_ROUTINE: plan_routine(p, node); break;
   case OP_PRESENT: plan_present(p, node); break;
   case OP_FROM_CHAIN: plan_from_chain(p, node); break;
@@ -316,6 +330,7 @@ static void plan_inputs(Planner *p, const Region *body, size_t carried) {
   for (size_t i = 0; i < body->params.count; i++) {
     Facts *facts = facts_of(&p->analysis, body->params.items[i]);
     facts->view = new_port(p, facts->level, body->params.items[i]->count);
+    facts->view.buffer->holds_reals = body->params.items[i]->kind == KIND_REAL;
     facts->owns_buffer = i < carried;
     vec_push(p->arena, &plan->params, facts->view);
   }

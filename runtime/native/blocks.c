@@ -40,10 +40,9 @@ static bool reads_across(const Plan *plan, const Instruction *instruction) {
   return false;
 }
 
-static bool may_narrow(const Plan *plan) {
-  for (size_t i = 0; i < plan->code.count; i++)
-    if (plan->code.items[i].outer_slots.count) return true;
-  return false;
+bool is_late_check(const Plan *plan, const Instruction *instruction) {
+  return instruction->form == FORM_CHECK &&
+         (instruction->count > 1 || plan->chains > UNROLLED_CHAINS);
 }
 
 static bool can_fuse(const Plan *plan, const Instruction *instruction) {
@@ -54,11 +53,13 @@ static bool can_fuse(const Plan *plan, const Instruction *instruction) {
     if (instruction->op == OP_BLOCK || instruction->op == OP_PROBIT)
       return has_few_lanes && is_number;
     return instruction->op == OP_GATHER || meaning_name(instruction);
-  case FORM_CACHED: return !may_narrow(plan); /* which would leave the cached noise stale */
+  case FORM_CACHED: return has_few_lanes; /* too few to narrow, which would leave it stale */
   case FORM_SPREAD: return is_number;
   case FORM_SLICE: return is_number && !operands[2].level;
   case FORM_UPDATE: return is_number && !operands[1].level;
-  case FORM_CHECK: return is_number && plan->chains <= UNROLLED_CHAINS;
+  case FORM_CHECK:
+    return instruction->count && operands[3].buffer->slot &&
+           (instruction->level || !is_number || plan->chains <= UNROLLED_CHAINS);
   default: return false;
   }
 }
@@ -101,6 +102,7 @@ static void number_blocks(const Plan *plan, Blocks *blocks, size_t first, size_t
       block = i, leader = NULL;
     if (role == ROLE_FUSED && !leader) leader = next;
     blocks->blocks[i] = block;
+    if (is_late_check(plan, next)) block = i + 1, leader = NULL;
     if (role > ROLE_CONTROL) continue;
     size_t middle = i + 1 + next->body;
     number_blocks(plan, blocks, i + 1, middle);
@@ -111,10 +113,12 @@ static void number_blocks(const Plan *plan, Blocks *blocks, size_t first, size_t
 }
 
 /* `home` has the block in which each buffer was first seen. */
-static bool needs_memory(Arena *arena, const Blocks *blocks, Map *home,
-                         const Instruction *instruction, size_t index, size_t operand) {
+static bool needs_memory(Arena *arena, const Plan *plan, const Blocks *blocks, Map *home,
+                         size_t index, size_t operand) {
+  const Instruction *instruction = &plan->code.items[index];
   const Buffer *buffer = instruction->operands.items[operand].buffer;
-  bool asks = instruction->form == FORM_WHEN || (instruction->form == FORM_LOOP && operand);
+  bool asks = instruction->form == FORM_WHEN || (instruction->form == FORM_LOOP && operand) ||
+              is_late_check(plan, instruction);
   if (buffer->is_pinned || blocks->roles[index] == ROLE_CALLED || asks) return true;
   if (!buffer->level && buffer->count == 1) return false;
   if (buffer->count != instruction->count) return true;
@@ -132,7 +136,7 @@ Blocks find_blocks(Arena *arena, const Plan *plan) {
   for (size_t i = 0; i < plan->code.count; i++) {
     const Instruction *instruction = &plan->code.items[i];
     for (size_t k = instruction->operands.count; k-- > 0;)
-      if (needs_memory(arena, &blocks, &home, instruction, i, k))
+      if (needs_memory(arena, plan, &blocks, &home, i, k))
         map_put(arena, &blocks.in_memory, instruction->operands.items[k].buffer, plan);
   }
   return blocks;

@@ -21,6 +21,9 @@ typedef struct {
 
 Blocks find_blocks(Arena *arena, const Plan *plan);
 
+/* Whether it is a check of more than a loop has in hand at once. Such a one ends its block. */
+bool is_late_check(const Plan *plan, const Instruction *instruction);
+
 /* The name of an instruction's meaning in meanings.h, or NULL if it has none there. */
 const char *meaning_name(const Instruction *instruction);
 bool has_plain_meaning(const Instruction *instruction);

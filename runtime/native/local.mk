@@ -5,8 +5,11 @@ libcore_la_SOURCES += \
   runtime/native/cache.h \
   runtime/native/emit.c \
   runtime/native/emit.h \
+  runtime/native/emitter.h \
+  runtime/native/instructions.c \
   runtime/native/native.c \
   runtime/native/native.h \
+  runtime/native/operands.c \
   runtime/native/scalars.h
 
 # Generated code is compiled against the interpreter's own headers, kept in the binary as text.

@@ -8,47 +8,48 @@
 
 INLINE uint64_t clamp(uint64_t offset, uint64_t last) { return offset < last ? offset : last; }
 
-INLINE void noise_run(int64_t *first, int64_t *second, const int64_t *replicates,
-                      const int64_t *times, uint64_t key, uint64_t stream, uint64_t place, long at,
-                      int count) {
-  Address addresses[4];
-  Reals x[4], y[4];
-  EACH_VECTOR addresses[v] =
-      (Address){{key + (Bits){0}, (Bits)AT(replicates + at + v * WIDTH)},
-                {stream + (Bits)AT(times + at + v * WIDTH), place + (Bits){0}}};
-  noise_of_each(addresses, count, x, y);
-  EACH_VECTOR AT(first + at + v * WIDTH) = (Ints)x[v], AT(second + at + v * WIDTH) = (Ints)y[v];
-}
-
-/* Blocks of noise for a row of lanes, from rows of replicates and times. */
-INLINE void noise_row(int64_t *first, int64_t *second, const int64_t *replicates,
-                      const int64_t *times, uint64_t key, uint64_t stream, uint64_t place,
-                      long lanes) {
-  long at = 0;
-  for (; at + 4 * WIDTH <= lanes; at += 4 * WIDTH)
-    noise_run(first, second, replicates, times, key, stream, place, at, 4);
-  for (; at < lanes; at += WIDTH)
-    noise_run(first, second, replicates, times, key, stream, place, at, 1);
-}
-
 typedef union {
-  int64_t Ints;
-  uint64_t Bits;
-  double Reals;
+  int64_t as_Ints;
+  uint64_t as_Bits;
+  double as_Reals;
 } Scalar;
 
-/* A scalar comparison gives 1 where a vector one gives -1. */
+INLINE int64_t word_of(double real) { return (Scalar){.as_Reals = real}.as_Ints; }
+INLINE double real_of(int64_t word) { return (Scalar){word}.as_Reals; }
+INLINE int64_t same_word(int64_t word) { return word; }
+
+/* Hiding the two values gets a conditional move, which is half the wait of what the compiler would
+ * make of small constants. */
+INLINE int64_t choose_word(int condition, int64_t yes, int64_t no) {
+  __asm__("" : "+r"(yes));
+  __asm__("" : "+r"(no));
+  return condition ? yes : no;
+}
+
+/* A branch lets the processor work ahead, which pays where reals make the wait long. */
+INLINE int64_t scalar_SELECT_REAL(int64_t condition, int64_t yes, int64_t no) {
+  return word_of(condition & 1 ? real_of(yes) : real_of(no));
+}
+
+/* The words of vector.h again, on scalars, where a comparison gives 1 and not -1. */
+#define Ints int64_t
+#define Bits uint64_t
 #define to_bool(condition) (condition)
-#define choose_ints(condition, yes, no) ((no) ^ (((yes) ^ (no)) & -(int64_t)(condition)))
+#define choose_ints choose_word
+#define magnitude __builtin_fabs
+#define fused __builtin_fma
+#define square_root __builtin_sqrt
+#define int_to_real (double)
 
 #define DEFINE_SCALAR(name, arity, Type, value)                                                    \
   INLINE int64_t scalar_##name(int64_t first, int64_t second, int64_t third) {                     \
     const Scalar args[] = {{first}, {second}, {third}};                                            \
-    const __typeof__(args->Type) x = args[0].Type, y = args[1].Type, z = args[2].Type;             \
+    const __typeof__(args->as_##Type) x = args[0].as_##Type, y = args[1].as_##Type,                \
+                                      z = args[2].as_##Type;                                       \
     (void)y, (void)z;                                                                              \
-    return (int64_t)(value);                                                                       \
+    return _Generic((value), double : word_of, default : same_word)(value);                        \
   }
 PLAIN_MEANINGS(DEFINE_SCALAR)
 
-#undef to_bool
-#undef choose_ints
+#undef Ints
+#undef Bits

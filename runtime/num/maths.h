@@ -8,39 +8,15 @@
 #define LN2_LOW 0x1.a39ef35793c76p-33
 #define TERMS(coefficients) (coefficients), (int)(sizeof(coefficients) / sizeof(double))
 
-/* Runs a statement for each of `count` vectors, at most 4, as `v`. Taking them a step at a time
- * puts independent instructions side by side, which the compiler would not do by itself. */
-#define EACH_VECTOR _Pragma("GCC unroll 4") for (int v = 0; v < count; v++)
-
-/* Keeps the compiler from moving the work on a value away from here. */
-INLINE Reals pinned(Reals x) {
-#if WIDTH > 2
-  __asm__ volatile("" : "+v"(x));
-#endif
-  return x;
-}
-
 /* Horner's rule on the even and the odd terms side by side, which halves the latency. */
-INLINE void polynomial_of_each(Reals *x, int count, const double *coefficients, int terms) {
-  Reals square[4], parts[2][4];
-  EACH_VECTOR {
-    square[v] = x[v] * x[v];
-    parts[(terms - 1) & 1][v] = reals(coefficients[terms - 1]);
-    parts[terms & 1][v] = reals(coefficients[terms - 2]);
-  }
-#pragma GCC unroll 32
-  for (int i = terms - 3; i >= 0; i--) {
-    EACH_VECTOR {
-      Reals next = fused(parts[i & 1][v], square[v], reals(coefficients[i]));
-      parts[i & 1][v] = count > 1 ? pinned(next) : next;
-    }
-  }
-  EACH_VECTOR x[v] = fused(parts[1][v], x[v], parts[0][v]);
-}
-
 INLINE Reals polynomial(Reals x, const double *coefficients, int terms) {
-  polynomial_of_each(&x, 1, coefficients, terms);
-  return x;
+  Reals square = x * x, parts[2];
+  parts[(terms - 1) & 1] = reals(coefficients[terms - 1]);
+  parts[terms & 1] = reals(coefficients[terms - 2]);
+#pragma GCC unroll 32
+  for (int i = terms - 3; i >= 0; i--)
+    parts[i & 1] = fused(parts[i & 1], square, reals(coefficients[i]));
+  return fused(parts[1], x, parts[0]);
 }
 
 /* x 2^k for whole k of size below 2044, rounded once. */
@@ -72,16 +48,11 @@ INLINE Reals vector_exp(Reals x) {
 }
 
 /* (2 atanh(s) - 2 s) / s^3, as a function of s^2, for |s| <= 3 - 2 sqrt(2). */
-INLINE void atanh_remainder_of_each(Reals *squares, int count) {
+INLINE Reals atanh_remainder(Reals square) {
   static const double series[] = {0.666666666666667,   0.3999999999989889, 0.28571428626253836,
                                   0.22222211089379496, 0.1818289243253687, 0.15331611722055008,
                                   0.14617807153417325};
-  polynomial_of_each(squares, count, TERMS(series));
-}
-
-INLINE Reals atanh_remainder(Reals square) {
-  atanh_remainder_of_each(&square, 1);
-  return square;
+  return polynomial(square, TERMS(series));
 }
 
 /* Writes a positive normal x as (1 + f) 2^k with 1 + f within a factor sqrt(2) of 1. Gives f. */
@@ -166,27 +137,26 @@ INLINE Reals probit_tails(Reals w, Reals centre) {
       -9.555452837552984e-08, 4.11873036164573e-08,   -2.1543802689809736e-08,
       1.08104002632397e-08,   -4.942186190058929e-09, 2.1075222928130004e-09,
       -5.996536621174832e-10, -3.220502911108914e-11, 5.604734716315129e-11};
-  if (!lanes_set(w > 6.25)) return centre;
+
   Reals root = square_root(w);
   Reals tail =
       choose(w < 16, polynomial(root - 3.25, TERMS(near)), polynomial(root - 5, TERMS(far)));
   return choose(w > 6.25, tail, centre);
 }
 
-INLINE void probit_weights(const Reals *x, Reals *w, int count) {
-  Reals k[4], s[4], remainder[4];
-  EACH_VECTOR {
-    Reals f = split_exponent(fused(-x[v], x[v], reals(1)), &k[v]);
-    s[v] = pinned(f / (2 + f));
-  }
-  EACH_VECTOR remainder[v] = s[v] * s[v];
-  atanh_remainder_of_each(remainder, count);
-  EACH_VECTOR w[v] = fused(k[v], reals(-0x1.62e42fefa39efp-1),
-                           s[v] * fused(-(s[v] * s[v]), remainder[v], reals(-2)));
+/* The quantile is good to 8 ulp. It comes in three parts, since a short loop over each overlaps its
+ * turns where one long loop would not. First s and k, where 1 - x^2 = 2^k (1 + s) / (1 - s). */
+INLINE Reals probit_reduced(Reals x, Reals *k) {
+  Reals f = split_exponent(fused(-x, x, reals(1)), k);
+  return f / (2 + f);
 }
 
-/* In place, to 8 ulp. */
-INLINE void probit_of_each(Reals *p, int count) {
+INLINE Reals probit_weight(Reals s, Reals k) {
+  return fused(k, reals(-0x1.62e42fefa39efp-1),
+               s * fused(-(s * s), atanh_remainder(s * s), reals(-2)));
+}
+
+INLINE Reals probit_factor(Reals w) {
   /* A rational function of w, for w up to 6.25, by weighted least squares. */
   static const double above[] = {
       1.2533141373155003,    0.4434029138045635,    0.11457080128566814,    0.02103593231522442,
@@ -201,15 +171,13 @@ INLINE void probit_of_each(Reals *p, int count) {
                                  4.73937636333678e-06,
                                  1.3263568866362875e-07,
                                  3.174837027155116e-09};
-  Reals w[4], factor[4], divisor[4], most = reals(0);
-  EACH_VECTOR p[v] = fused(p[v], reals(2), reals(-1));
-  probit_weights(p, w, count);
-  EACH_VECTOR factor[v] = divisor[v] = w[v], most = greater_or_second(w[v], most);
-  polynomial_of_each(factor, count, TERMS(above));
-  polynomial_of_each(divisor, count, TERMS(below));
-  EACH_VECTOR factor[v] /= divisor[v];
-  if (__builtin_expect(lanes_set(most > 6.25) != 0, 0)) {
-    EACH_VECTOR factor[v] = probit_tails(w[v], factor[v]);
-  }
-  EACH_VECTOR p[v] *= factor[v];
+  Reals centre = polynomial(w, TERMS(above)) / polynomial(w, TERMS(below));
+  return __builtin_expect(lanes_set(w > 6.25) != 0, 0) ? probit_tails(w, centre) : centre;
+}
+
+INLINE Reals centred(Reals p) { return fused(p, reals(2), reals(-1)); }
+
+INLINE Reals vector_probit(Reals p) {
+  Reals x = centred(p), k, s = probit_reduced(x, &k);
+  return x * probit_factor(probit_weight(s, k));
 }

@@ -20,12 +20,15 @@ INLINE Bits rotate_left(Bits x, unsigned by) {
   return x << by | x >> (64 - by);
 }
 
-/* Threefry-2x64-13 of `count` addresses at once, at most 4, as uniforms in (0, 1). */
+enum { MOST_BLOCKS = 8 };
+#define EACH_BLOCK(i) _Pragma("GCC unroll 8") for (int(i) = 0; (i) < count; (i)++)
+
+/* Threefry-2x64-13 of `count` addresses, as uniforms in (0, 1). One is a long chain of dependent
+ * instructions, so they go through each round side by side. */
 INLINE void noise_of_each(const Address *addresses, int count, Reals *first, Reals *second) {
   static const unsigned rotations[8] = {16, 42, 12, 31, 16, 32, 24, 21};
-  Bits keys[4][3], x[4], y[4];
-#pragma GCC unroll 4
-  for (int i = 0; i < count; i++) {
+  Bits keys[MOST_BLOCKS][3], x[MOST_BLOCKS], y[MOST_BLOCKS];
+  EACH_BLOCK(i) {
     keys[i][0] = addresses[i].key[0];
     keys[i][1] = addresses[i].key[1];
     keys[i][2] = keys[i][0] ^ keys[i][1] ^ 0x1bd11bdaa9fc1a22;
@@ -35,8 +38,7 @@ INLINE void noise_of_each(const Address *addresses, int count, Reals *first, Rea
 #pragma GCC unroll 13
   for (unsigned round = 1; round <= 13; round++) {
     unsigned by = rotations[(round - 1) % 8], injection = round / 4;
-#pragma GCC unroll 4
-    for (int i = 0; i < count; i++) {
+    EACH_BLOCK(i) {
       x[i] += y[i];
       y[i] = rotate_left(y[i], by) ^ x[i];
       if (round % 4) continue;
@@ -44,8 +46,7 @@ INLINE void noise_of_each(const Address *addresses, int count, Reals *first, Rea
       y[i] += keys[i][(injection + 1) % 3] + injection;
     }
   }
-#pragma GCC unroll 4
-  for (int i = 0; i < count; i++) {
+  EACH_BLOCK(i) {
     first[i] = (Reals)(x[i] >> 12 | (Bits)reals(1)) - (1 - 0x1p-53);
     second[i] = (Reals)(y[i] >> 12 | (Bits)reals(1)) - (1 - 0x1p-53);
   }

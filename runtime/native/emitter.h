@@ -1,0 +1,44 @@
+/* In the generated code m is the machine's memory and k its constants; v, c and e run over lanes,
+ * chains and elements. A uniform number is a scalar variable, which is also written to memory if
+ * the interpreter or the next step will look there. */
+#pragma once
+
+#include "runtime/native/blocks.h"
+#include "runtime/native/emit.h"
+
+typedef struct {
+  Arena *arena;
+  const Plan *plan;
+  Blocks blocks;
+  NativeSource source;
+  Map numbers, constants;
+  Text variables, code;     /* of the function */
+  Text locals, loop, after; /* of the block being written, whose uniform work goes to `code` */
+  size_t temporaries;
+  const char *chain; /* being written: "0", "1" or "c" */
+} Emitter;
+
+#define STRING(...) arena_printf(g->arena, __VA_ARGS__)
+
+static inline bool is_uniform_number(View view) { return !view.level && view.count == 1; }
+
+/* ---- Values as C expressions (operands.c) ---- */
+
+/* A value worked out now, before the loop. */
+const char *before_loop(Emitter *g, const char *type, const char *value);
+const char *start_of(Emitter *g, View view);
+const char *vector_from(Emitter *g, const char *start, View view, bool by_element);
+/* An operand inside the loop, which can be assigned to unless it is uniform. */
+const char *in_loop(Emitter *g, View view);
+
+/* A uniform number as a word, and as a vector. */
+const char *scalar_of(Emitter *g, View view);
+const char *uniform_of(Emitter *g, View view);
+void set_uniform(Emitter *g, View view, const char *word);
+/* Takes up a uniform number that the interpreter has written. */
+void reload_uniform(Emitter *g, View view);
+
+/* ---- instructions.c ---- */
+
+/* Adds an instruction that is neither called nor control to the block being written. */
+void emit_instruction(Emitter *g, size_t index);
