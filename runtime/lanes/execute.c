@@ -81,8 +81,7 @@ static bool run_pairs(Runner *runner, Step *step) {
 
 static bool run_spread(Runner *runner, Step *step) {
   const Operand *out = &step->operands[0], *in = &step->operands[1];
-  for (size_t e = 0; e < in->count; e++)
-    runner->plan->kernels->fill(out->at + e * WIDEST, in->at[e].i);
+  runner->plan->kernels->spread(out->at, in->at, in->count);
   return true;
 }
 

@@ -88,6 +88,10 @@ DEFINE_KERNEL(kernel_accumulate_reals,
 
 static void fill(Word *vector, int64_t word) { *(Ints *)vector = ints(word); }
 
+static void spread(Word *out, const Word *words, size_t count) {
+  for (size_t e = 0; e < count; e++) fill(out + e * WIDEST, words[e].i);
+}
+
 static void kernel_any(const Sweep *sweep, size_t inner, size_t outer) {
   Ints found = {0};
   for (size_t r = 0; r < outer; r++) {
@@ -213,6 +217,7 @@ const Kernels *KERNELS(void) {
                                   .list = list,
                                   .gather = gather,
                                   .fill = fill,
+                                  .spread = spread,
                                   .interleave = interleave,
                                   .sum = {reduce_ADD_INT, reduce_ADD_REAL},
                                   .product = {reduce_MUL_INT, reduce_MUL_REAL},

@@ -55,6 +55,8 @@ typedef struct {
   /* Sets a bit for each lane where, in some row, operands 1 and 2 are true. Gives their number. */
   size_t (*list)(const Sweep *sweep, size_t inner, size_t outer, uint64_t *lanes);
   void (*fill)(Word *vector, int64_t word); /* in one store, which the next load can take over */
+  /* Gives each word a vector of its own, WIDEST words after the last. */
+  void (*spread)(Word *out, const Word *words, size_t count);
   /* Shuffles each of `pairs` pairs of vectors together, a word from each in turn. */
   void (*interleave)(Word *words, size_t pairs);
   /* out[l] = from[offsets[l] * stride + l], for offsets in range; with a stride of 1, no + l.

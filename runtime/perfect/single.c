@@ -6,7 +6,8 @@
 
 typedef struct Lane {
   Trial *trial;
-  int64_t wait; /* steps until it is next looked at */
+  int64_t wait;         /* steps until it is next looked at */
+  size_t leaf, element; /* where its box was last seen to be wide */
 } Lane;
 
 typedef enum { VERDICT_GO_ON, VERDICT_DONE, VERDICT_FAILED } Verdict;
@@ -19,7 +20,23 @@ struct Track {
   size_t ports, capacity;
   void (*start)(const Track *track, size_t lane);
   Verdict (*look)(const Track *track, size_t lane);
+  int64_t early; /* trials from before this time go first, so that none is left to run alone */
 };
+
+/* It goes twice through the trials. */
+typedef struct {
+  Trial *trials;
+  size_t count, next;
+} Queue;
+
+static Trial *next_trial(const Track *track, Queue *queue) {
+  while (queue->next < 2 * queue->count) {
+    bool is_first_pass = queue->next < queue->count;
+    Trial *trial = &queue->trials[queue->next++ - (is_first_pass ? 0 : queue->count)];
+    if ((trial->time < track->early) == is_first_pass) return trial;
+  }
+  return NULL;
+}
 
 Lane *lanes_new(size_t count) { return calloc(count, sizeof(Lane)); }
 
@@ -53,11 +70,10 @@ static bool advance(const Track *track, size_t busy) {
 
 static bool run_track(const Track *track, Trial *trials, size_t count) {
   Lane *lanes = track->worker->lanes;
-  size_t busy = 0, next = 0;
-  for (; busy < track->capacity && next < count; busy++) {
-    lanes[busy].trial = &trials[next++];
+  Queue queue = {trials, count, 0};
+  size_t busy = 0;
+  for (; busy < track->capacity && (lanes[busy].trial = next_trial(track, &queue)); busy++)
     track->start(track, busy);
-  }
   while (busy) {
     if (!advance(track, busy)) return false;
     for (size_t lane = 0; lane < busy;) {
@@ -65,8 +81,7 @@ static bool run_track(const Track *track, Trial *trials, size_t count) {
       if (verdict == VERDICT_FAILED) return false;
       if (verdict == VERDICT_GO_ON) {
         lane++;
-      } else if (next < count) {
-        lanes[lane].trial = &trials[next++];
+      } else if ((lanes[lane].trial = next_trial(track, &queue))) {
         track->start(track, lane);
       } else if (lane < --busy) {
         move_lane(track, busy, lane);
@@ -85,14 +100,20 @@ static void start_box(const Track *track, size_t lane) {
   own->wait = 1;
 }
 
+/* A box that was wide somewhere is mostly still wide there, or soon after. */
 static bool has_collapsed(const Track *track, size_t lane) {
-  const LeafList *leaves = &track->worker->sampler->leaves;
+  const Sampler *sampler = track->worker->sampler;
+  const LeafList *leaves = &sampler->leaves;
   const Port *lows = track->machine->params, *highs = lows + leaves->count;
-  for (size_t p = 0; p < leaves->count; p++) {
-    Kind kind = leaves->items[p].domain->kind;
-    for (size_t e = 0; e < lows[p].count; e++)
-      if (words_differ(kind, *port_at(&lows[p], e, 0, lane), *port_at(&highs[p], e, 0, lane)))
-        return false;
+  Lane *own = &track->worker->lanes[lane];
+  size_t p = own->leaf, e = own->element;
+  for (size_t left = sampler->width; left; left--, e++) {
+    while (e == lows[p].count) p = (p + 1) % leaves->count, e = 0;
+    if (words_differ(leaves->items[p].domain->kind, *port_at(&lows[p], e, 0, lane),
+                     *port_at(&highs[p], e, 0, lane))) {
+      own->leaf = p, own->element = e;
+      return false;
+    }
   }
   return true;
 }
@@ -135,8 +156,8 @@ static Verdict look_at_box(const Track *track, size_t lane) {
 bool certify_by_one_box(Worker *worker, Trial *trials, size_t count, Batch *batch) {
   const Sampler *sampler = worker->sampler;
   Track track = {
-      worker,    batch,      worker->follower, sampler->boxes.ports, plan_lanes(sampler->follower),
-      start_box, look_at_box};
+      worker,    batch,       worker->follower, sampler->boxes.ports, plan_lanes(sampler->follower),
+      start_box, look_at_box, INT64_MAX};
   return run_track(&track, trials, count);
 }
 
@@ -156,8 +177,15 @@ static Verdict take_sample(const Track *track, size_t lane) {
 
 bool run_to_present(Worker *worker, Trial *trials, size_t count, Batch *batch) {
   const Sampler *sampler = worker->sampler;
-  Track track = {
-      worker,      batch,      worker->plain, sampler->leaves.count, plan_lanes(sampler->plain),
-      start_chain, take_sample};
+  double total = 0;
+  for (size_t i = 0; i < count; i++) total += (double)trials[i].time;
+  Track track = {worker,
+                 batch,
+                 worker->plain,
+                 sampler->leaves.count,
+                 plan_lanes(sampler->plain),
+                 start_chain,
+                 take_sample,
+                 (int64_t)(total / ((double)count + 1))};
   return run_track(&track, trials, count);
 }
