@@ -12,12 +12,12 @@ static size_t value_width(const Sampler *sampler) {
   return sampler->of ? space_width(sampler->experiment->of_layout) : 0;
 }
 
-static bool add_values(Worker *worker, const Trial *trials, Batch *batch) {
+static bool add_values(Worker *worker, const Trial *trials, size_t count, Batch *batch) {
   const Sampler *sampler = worker->sampler;
   Machine *machine = worker->of;
   size_t capacity = plan_lanes(sampler->of), results = sampler->experiment->of->body->yields.count;
-  for (size_t done = 0; done < batch->count; done += capacity) {
-    size_t lanes = batch->count - done < capacity ? batch->count - done : capacity;
+  for (size_t done = 0; done < count; done += capacity) {
+    size_t lanes = count - done < capacity ? count - done : capacity;
     for (size_t lane = 0; lane < lanes; lane++) {
       ports_write(machine->params, 0, sampler->leaves.count, lane, trials[done + lane].state);
       machine->replicate.words[lane].i = trials[done + lane].replicate;
@@ -34,28 +34,33 @@ static bool add_values(Worker *worker, const Trial *trials, Batch *batch) {
   return true;
 }
 
-static bool run_batch(void *state, Batch *batch) {
-  Worker *worker = state;
+size_t enlist(Worker *worker, const Batch *batch) {
   const Sampler *sampler = worker->sampler;
   size_t width = ROW_STATE + sampler->width + value_width(sampler);
   int64_t horizon = sampler->experiment->horizon;
   int64_t first = sampler->first_look_back < horizon ? sampler->first_look_back : horizon;
-  batch->failed = batch->first;
-  Trial *trials = worker_trials(worker, batch->count, batch->errors);
-  if (!trials) return false;
   for (size_t i = 0; i < batch->count; i++)
-    trials[i] =
+    worker->trials[worker->enlisted++] =
         (Trial){batch->first + (int64_t)i, first, .state = batch->rows + i * width + ROW_STATE,
                 .is_last_try = first == horizon};
-  if (!certify(worker, trials, batch->count, batch) || !finish(worker, trials, batch->count, batch))
-    return false;
+  return worker->enlisted;
+}
+
+static bool run_batch(void *state, Batch *batch) {
+  Worker *worker = state;
+  const Sampler *sampler = worker->sampler;
+  Trial *trials = worker_trials(worker, batch->room, batch->errors);
+  worker->enlisted = 0;
+  if (!trials || !certify(worker, trials, enlist(worker, batch), batch)) return false;
+  size_t count = worker->enlisted;
+  if (!finish(worker, trials, count, batch)) return false;
   bool is_tallied = has_frequencies(sampler);
-  for (size_t i = 0; i < batch->count; i++) {
-    Word *row = batch->rows + i * width;
+  for (size_t i = 0; i < count; i++) {
+    Word *row = trials[i].state - ROW_STATE;
     row[ROW_KEY].i = is_tallied ? (int64_t)space_position(sampler->space, trials[i].state) : 0;
     row[ROW_STEPS].i = trials[i].look_back;
   }
-  return !sampler->of || add_values(worker, trials, batch);
+  return !sampler->of || add_values(worker, trials, count, batch);
 }
 
 static void *new_worker(const void *sampler) { return worker_new(sampler); }
@@ -78,6 +83,7 @@ bool sampler_run(const Sampler *sampler, Outcome *outcome) {
   job.worker_new = new_worker, job.worker_free = free_worker, job.run = run_batch;
   /* A batch ends with a few slow samples in empty vectors, so it should be long. */
   job.lanes = 16 * plan_lanes(sampler->plain);
+  if (follows_one_box(sampler)) job.stream = job.lanes, job.lanes = plan_lanes(sampler->follower);
   columns_add_number(arena, &job.columns, "steps", KIND_INT, true);
   columns_add_layout(arena, &job.columns, "state", sampler->space, !sampler->of);
   if (sampler->of) columns_add_layout(arena, &job.columns, "value", experiment->of_layout, true);

@@ -128,9 +128,10 @@ static bool certify_pilots(Worker *worker, Trial *pilots, size_t count, Diagnost
   _Atomic int64_t needed = INT64_MAX;
   Batch batch = {.errors = errors, .interrupted = sampler->context->schedule.interrupted};
   batch.needed = &needed;
-  bool is_one_box = sampler->route == ROUTE_BOXES && !sampler->boxes.forks;
-  size_t first =
-      is_one_box && sampler->width > SMALL_STATE && count >= FEWEST_PILOTS ? FEWEST_PILOTS : 1;
+
+  size_t first = follows_one_box(sampler) && sampler->width > SMALL_STATE && count >= FEWEST_PILOTS
+                     ? FEWEST_PILOTS
+                     : 1;
   return certify(worker, pilots, first, &batch) &&
          certify(worker, pilots + first, count - first, &batch);
 }

@@ -38,6 +38,10 @@ typedef struct {
   bool extrapolates; /* no pilot has shown how far back to look */
 } Sampler;
 
+static inline bool follows_one_box(const Sampler *sampler) {
+  return sampler->route == ROUTE_BOXES && !sampler->boxes.forks;
+}
+
 /* One sample in the making. */
 typedef struct {
   int64_t replicate, look_back;
@@ -56,7 +60,7 @@ typedef struct {
   const Sampler *sampler;
   Machine *plain, *follower, *of;
   Trial *trials;
-  size_t capacity;
+  size_t capacity, enlisted;
   struct Lane *lanes;
   struct Sets *sets;
   Word *scratch; /* a box */
@@ -76,6 +80,8 @@ bool sampler_choose_route(Sampler *sampler);
 /* ---- perfect.c ---- */
 
 bool sampler_run(const Sampler *sampler, Outcome *outcome);
+/* Adds a trial to the worker's for each replicate of the batch. Gives their number in all. */
+size_t enlist(Worker *worker, const Batch *batch);
 
 /* ---- samples.c ---- */
 
@@ -83,7 +89,8 @@ Worker *worker_new(const Sampler *sampler);
 void worker_free(Worker *worker);
 /* Room for this many trials, or NULL with an error. */
 Trial *worker_trials(Worker *worker, size_t count, Diagnostics *errors);
-/* Looks back until each trial is certified, and fails for one that is not on its last try. */
+/* Looks back until each trial is certified, and fails for one that is not on its last try.
+ * If it extends the batch, it enlists the new replicates and certifies those too. */
 bool certify(Worker *worker, Trial *trials, size_t count, Batch *batch);
 /* Makes each certified trial's state its sample. */
 bool finish(Worker *worker, Trial *trials, size_t count, Batch *batch);

@@ -48,10 +48,8 @@ Trial *worker_trials(Worker *worker, size_t count, Diagnostics *errors) {
 }
 
 bool certify(Worker *worker, Trial *trials, size_t count, Batch *batch) {
-  const Sampler *sampler = worker->sampler;
-  return sampler->route == ROUTE_BOXES && !sampler->boxes.forks
-             ? certify_by_one_box(worker, trials, count, batch)
-             : certify_by_sets(worker, trials, count, batch);
+  return follows_one_box(worker->sampler) ? certify_by_one_box(worker, trials, count, batch)
+                                          : certify_by_sets(worker, trials, count, batch);
 }
 
 /* A box passes over states that fail a check. So if there are any, the kernel itself runs the whole

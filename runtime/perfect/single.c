@@ -12,31 +12,22 @@ typedef struct Lane {
 
 typedef enum { VERDICT_GO_ON, VERDICT_DONE, VERDICT_FAILED } Verdict;
 
+typedef struct {
+  Trial *trials;
+  size_t count, next;
+  int64_t early; /* of chains: the time that parts the long runs from the short */
+} Queue;
+
 typedef struct Track Track;
 struct Track {
   Worker *worker;
   Batch *batch;
   Machine *machine;
   size_t ports, capacity;
+  Trial *(*next)(const Track *track, Queue *queue); /* NULL if there are no more */
   void (*start)(const Track *track, size_t lane);
   Verdict (*look)(const Track *track, size_t lane);
-  int64_t early; /* trials from before this time go first, so that none is left to run alone */
 };
-
-/* It goes twice through the trials. */
-typedef struct {
-  Trial *trials;
-  size_t count, next;
-} Queue;
-
-static Trial *next_trial(const Track *track, Queue *queue) {
-  while (queue->next < 2 * queue->count) {
-    bool is_first_pass = queue->next < queue->count;
-    Trial *trial = &queue->trials[queue->next++ - (is_first_pass ? 0 : queue->count)];
-    if ((trial->time < track->early) == is_first_pass) return trial;
-  }
-  return NULL;
-}
 
 Lane *lanes_new(size_t count) { return calloc(count, sizeof(Lane)); }
 
@@ -68,12 +59,13 @@ static bool advance(const Track *track, size_t busy) {
   return true;
 }
 
-static bool run_track(const Track *track, Trial *trials, size_t count) {
+static bool run_track(const Track *track, Queue queue) {
   Lane *lanes = track->worker->lanes;
-  Queue queue = {trials, count, 0};
   size_t busy = 0;
-  for (; busy < track->capacity && (lanes[busy].trial = next_trial(track, &queue)); busy++)
+  for (; busy < track->capacity && busy < queue.count; busy++) {
+    lanes[busy].trial = track->next(track, &queue);
     track->start(track, busy);
+  }
   while (busy) {
     if (!advance(track, busy)) return false;
     for (size_t lane = 0; lane < busy;) {
@@ -81,7 +73,7 @@ static bool run_track(const Track *track, Trial *trials, size_t count) {
       if (verdict == VERDICT_FAILED) return false;
       if (verdict == VERDICT_GO_ON) {
         lane++;
-      } else if ((lanes[lane].trial = next_trial(track, &queue))) {
+      } else if ((lanes[lane].trial = track->next(track, &queue))) {
         track->start(track, lane);
       } else if (lane < --busy) {
         move_lane(track, busy, lane);
@@ -92,6 +84,12 @@ static bool run_track(const Track *track, Trial *trials, size_t count) {
 }
 
 /* ---- One box ---- */
+
+static Trial *next_box(const Track *track, Queue *queue) {
+  if (queue->next == queue->count && batch_extend(track->batch))
+    queue->count = enlist(track->worker, track->batch);
+  return queue->next < queue->count ? &queue->trials[queue->next++] : NULL;
+}
 
 static void start_box(const Track *track, size_t lane) {
   Lane *own = &track->worker->lanes[lane];
@@ -156,12 +154,23 @@ static Verdict look_at_box(const Track *track, size_t lane) {
 bool certify_by_one_box(Worker *worker, Trial *trials, size_t count, Batch *batch) {
   const Sampler *sampler = worker->sampler;
   Track track = {
-      worker,    batch,       worker->follower, sampler->boxes.ports, plan_lanes(sampler->follower),
-      start_box, look_at_box, INT64_MAX};
-  return run_track(&track, trials, count);
+      worker,   batch,     worker->follower, sampler->boxes.ports, plan_lanes(sampler->follower),
+      next_box, start_box, look_at_box};
+  return run_track(&track, (Queue){.trials = trials, .count = count});
 }
 
 /* ---- One chain ---- */
+
+/* It goes through the trials twice, for the long runs first, so that none is left to run alone. */
+static Trial *next_chain(const Track *track, Queue *queue) {
+  (void)track;
+  while (queue->next < 2 * queue->count) {
+    bool is_first_pass = queue->next < queue->count;
+    Trial *trial = &queue->trials[queue->next++ - (is_first_pass ? 0 : queue->count)];
+    if ((trial->time < queue->early) == is_first_pass) return trial;
+  }
+  return NULL;
+}
 
 static void start_chain(const Track *track, size_t lane) {
   Lane *own = &track->worker->lanes[lane];
@@ -179,13 +188,8 @@ bool run_to_present(Worker *worker, Trial *trials, size_t count, Batch *batch) {
   const Sampler *sampler = worker->sampler;
   double total = 0;
   for (size_t i = 0; i < count; i++) total += (double)trials[i].time;
-  Track track = {worker,
-                 batch,
-                 worker->plain,
-                 sampler->leaves.count,
-                 plan_lanes(sampler->plain),
-                 start_chain,
-                 take_sample,
-                 (int64_t)(total / ((double)count + 1))};
-  return run_track(&track, trials, count);
+  Track track = {
+      worker,     batch,       worker->plain, sampler->leaves.count, plan_lanes(sampler->plain),
+      next_chain, start_chain, take_sample};
+  return run_track(&track, (Queue){trials, count, 0, (int64_t)(total / ((double)count + 1))});
 }

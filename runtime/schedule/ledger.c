@@ -85,10 +85,10 @@ static void add_waiting(Ledger *ledger, Part *part) {
 }
 
 /* Batches shrink towards the end, so that the workers finish together. */
-static size_t batch_size(const Ledger *ledger, size_t wanted) {
+static size_t batch_size(const Ledger *ledger, size_t least, size_t wanted) {
   size_t left = (size_t)(ledger->job->replicates - ledger->next), block = ledger->blocking->block;
   size_t fair = ((size_t)ledger->job->replicates + ledger->workers - 1) / ledger->workers;
-  size_t least = ledger->job->lanes < fair ? ledger->job->lanes : fair;
+  if (least > fair) least = fair;
   size_t size = ledger->workers == 1 ? left : left / (2 * ledger->workers);
   if (size > wanted) size = wanted;
   if (size < least) size = least;
@@ -96,7 +96,7 @@ static size_t batch_size(const Ledger *ledger, size_t wanted) {
   return size < left ? size : left;
 }
 
-static bool try_claim(Ledger *ledger, size_t wanted, Order *order) {
+static bool try_claim(Ledger *ledger, size_t least, size_t wanted, Order *order) {
   const atomic_bool *interrupted = ledger->schedule->interrupted;
   *order = (Order){.first = ledger->next, .wants_rows = ledger->store != NULL};
   if (ledger->next >= ledger->needed) return true;
@@ -105,25 +105,38 @@ static bool try_claim(Ledger *ledger, size_t wanted, Order *order) {
     return true;
   }
   if (ledger->waiting_bytes > MOST_WAITING_BYTES) return false;
-  order->count = batch_size(ledger, wanted);
+  order->count = batch_size(ledger, least, wanted);
   ledger->next += (int64_t)order->count;
   return true;
 }
 
 /* ---- The desk ---- */
 
-bool ledger_try_claim(Ledger *ledger, size_t wanted, Order *order) {
+static bool claim_at_once(Ledger *ledger, size_t least, size_t wanted, Order *order) {
   pthread_mutex_lock(&ledger->lock);
-  bool is_answered = try_claim(ledger, wanted, order);
+  bool is_answered = try_claim(ledger, least, wanted, order);
   pthread_mutex_unlock(&ledger->lock);
   return is_answered;
+}
+
+/* Another rank is too far away to extend its batches, so they are long from the start. */
+bool ledger_try_claim(Ledger *ledger, size_t wanted, Order *order) {
+  const Job *job = ledger->job;
+  return claim_at_once(ledger, job->stream ? job->stream : job->lanes, wanted, order);
+}
+
+static Order claim_more(void *self, size_t most) {
+  Order order;
+  claim_at_once(self, 1, most, &order);
+  return order;
 }
 
 static Order claim(void *self, size_t wanted) {
   Ledger *ledger = self;
   Order order;
   pthread_mutex_lock(&ledger->lock);
-  while (!try_claim(ledger, wanted, &order)) pthread_cond_wait(&ledger->changed, &ledger->lock);
+  while (!try_claim(ledger, ledger->job->lanes, wanted, &order))
+    pthread_cond_wait(&ledger->changed, &ledger->lock);
   pthread_mutex_unlock(&ledger->lock);
   return order;
 }
@@ -185,7 +198,7 @@ static bool resume(Ledger *ledger, Diagnostics *errors) {
 
 void ledger_open(Ledger *ledger, const Schedule *schedule, Shift *shift, size_t workers) {
   const Job *job = shift->job;
-  shift->desk = (Desk){ledger, claim, deliver, report_failure, &ledger->needed};
+  shift->desk = (Desk){ledger, claim, deliver, report_failure, &ledger->needed, claim_more};
   *ledger = (Ledger){.schedule = schedule,
                      .job = job,
                      .blocking = shift->blocking,

@@ -8,6 +8,7 @@ libcore_la_SOURCES += \
   runtime/schedule/ranks.h \
   runtime/schedule/schedule.c \
   runtime/schedule/schedule.h \
+  runtime/schedule/threads.c \
   runtime/schedule/totals.c \
   runtime/schedule/totals.h \
   runtime/schedule/worker.c \

@@ -225,7 +225,7 @@ static bool follow_job(const Link *link, Shift *shift, size_t threads, Totals *t
   const Experiment *experiment = shift->job->experiment;
   Follower follower = {.link = link, .blocking = shift->blocking, .needed = INT64_MAX};
   pthread_mutex_init(&follower.lock, NULL);
-  shift->desk = (Desk){&follower, claim, deliver, report_failure, &follower.needed};
+  shift->desk = (Desk){&follower, claim, deliver, report_failure, &follower.needed, NULL};
   shift_run(shift, threads, keep_in_touch, &follower);
   pthread_mutex_destroy(&follower.lock);
   Letter verdict = request(link, TAG_MEET, (int64_t)shift->blocking->fingerprint, (Parcel){0});

@@ -28,15 +28,21 @@ void columns_add_layout(Arena *arena, ColumnList *columns, const char *name, con
 /* ---- Jobs ---- */
 
 /* Consecutive replicates for one thread to run. Replicates count from 0, but from 1 in messages. */
-typedef struct {
+typedef struct Batch {
   int64_t first;
   size_t count;
   Word *rows;          /* `count` rows to fill; they hold anything at first */
+  size_t room;         /* the most rows that it can come to, when extended */
   Diagnostics *errors; /* the thread's own */
   int64_t failed;      /* set it to the replicate that an error is about */
   const atomic_bool *interrupted;
-  const _Atomic int64_t *needed; /* no replicate from this one on is wanted any more */
+  const _Atomic int64_t *needed;       /* no replicate from this one on is wanted any more */
+  bool (*extend)(struct Batch *batch); /* may be NULL */
 } Batch;
+
+/* For a job that streams, when a lane comes free and nothing waits for it. If there is more work,
+ * `first`, `count` and `rows` move on to it, and the earlier rows are still to be filled too. */
+static inline bool batch_extend(Batch *batch) { return batch->extend && batch->extend(batch); }
 
 /* Ask every so often, and if so return false with no error. */
 static inline bool batch_is_abandoned(const Batch *batch) {
@@ -49,7 +55,10 @@ typedef struct {
   const char *stage; /* "pilot", say, for work that the store does not see; NULL for the main run */
   int64_t replicates;
   ColumnList columns;
-  size_t lanes;        /* a batch of fewer replicates than this wastes time */
+  size_t lanes; /* a batch of fewer replicates than this wastes time */
+  /* If not 0, the job streams: it takes short batches and extends them, ideally to this many
+   * replicates, so that threads end together without each batch ending in empty lanes. */
+  size_t stream;
   size_t worker_bytes; /* roughly, or 0; threads are left out if their workers would not fit */
 
   const void *context;

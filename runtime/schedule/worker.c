@@ -1,8 +1,6 @@
 #include "runtime/schedule/worker.h"
 
 #include <math.h>
-#include <pthread.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -10,12 +8,23 @@
 static const double BATCH_SECONDS = 0.3;
 enum { BATCH_ROWS = 1 << 15, BATCH_WORDS = 1 << 18, BATCH_GROWTH = 32, BATCH_REFILLS = 4 };
 
+enum { MOST_ORDERS = 64 };
+
 typedef struct {
   const Shift *shift;
   void *state; /* the job's */
   Word *rows;
   size_t capacity;
 } Worker;
+
+/* One call of the job, and the orders that it has taken on. Their rows lie end to end. */
+typedef struct {
+  Batch batch;
+  const Shift *shift;
+  Order orders[MOST_ORDERS];
+  size_t order_count, taken, wanted;
+
+} Stint;
 
 double clock_seconds(void) {
   struct timespec now;
@@ -27,13 +36,27 @@ bool fail_for_memory(const Experiment *experiment, Diagnostics *errors) {
   return fail(errors, experiment->origin, "there is not enough memory to run this experiment");
 }
 
+static bool extend(Batch *batch) {
+  Stint *stint = (Stint *)batch;
+  const Desk *desk = &stint->shift->desk;
+  if (stint->taken >= stint->wanted || stint->order_count == MOST_ORDERS) return false;
+  Order order = desk->claim_more(desk->self, stint->wanted - stint->taken);
+  if (!order.count) return false;
+  stint->orders[stint->order_count++] = order;
+  stint->taken += order.count;
+  batch->rows += batch->count * stint->shift->blocking->width;
+  batch->first = order.first;
+  batch->count = order.count;
+  return true;
+}
+
 static bool run_batch(Worker *worker, Batch *batch) {
   const Job *job = worker->shift->job;
   if (!worker->state) worker->state = job->worker_new(job->context);
-  if (batch->count > worker->capacity) {
+  if (batch->room > worker->capacity) {
     free(worker->rows);
-    worker->rows = malloc(batch->count * worker->shift->blocking->width * sizeof(Word));
-    worker->capacity = worker->rows ? batch->count : 0;
+    worker->rows = malloc(batch->room * worker->shift->blocking->width * sizeof(Word));
+    worker->capacity = worker->rows ? batch->room : 0;
   }
   batch->rows = worker->rows;
   batch->failed = batch->first;
@@ -47,100 +70,87 @@ static void worker_free(Worker *worker) {
   free(worker->rows);
 }
 
-static bool fill_order(Worker *worker, Order order) {
+/* Orders are rounded up to whole blocks, so the last may go past what was wanted. */
+static Stint stint_for(const Shift *shift, Order order, size_t wanted, Diagnostics *errors) {
+  bool extends = shift->job->stream && shift->desk.claim_more && wanted > order.count;
+  size_t most = wanted + shift->blocking->block, all = (size_t)shift->job->replicates;
+  Batch batch = {.first = order.first,
+                 .count = order.count,
+                 .room = !extends     ? order.count
+                         : most < all ? most
+                                      : all,
+                 .errors = errors,
+                 .needed = shift->desk.needed,
+                 .extend = extends ? extend : NULL};
+  return (Stint){batch, shift, {order}, 1, order.count, wanted};
+}
+
+static bool deliver_orders(const Worker *worker, Stint *stint) {
+  const Shift *shift = worker->shift;
+  Batch filled = {.rows = worker->rows};
+  for (const Order *order = stint->orders; order < stint->orders + stint->order_count; order++) {
+    filled.rows += filled.count * shift->blocking->width;
+    stint->batch.failed = filled.first = order->first;
+    filled.count = order->count;
+    Part *part = part_of_rows(shift->blocking, &filled, order->wants_rows);
+    if (!part) return fail_for_memory(shift->job->experiment, stint->batch.errors);
+    shift->desk.deliver(shift->desk.self, part);
+  }
+  return true;
+}
+
+/* Gives the number of replicates that it has run, or 0 after a failure. */
+static size_t fill_order(Worker *worker, Order order, size_t wanted) {
   const Desk *desk = &worker->shift->desk;
   Arena arena = {0};
   Diagnostics errors = {.arena = &arena};
-  Batch batch = {
-      .first = order.first, .count = order.count, .errors = &errors, .needed = desk->needed};
-  Part *part = NULL;
-  if (run_batch(worker, &batch)) {
-    part = part_of_rows(worker->shift->blocking, &batch, order.wants_rows);
-    if (!part) fail_for_memory(worker->shift->job->experiment, &errors);
-  }
+  Stint stint = stint_for(worker->shift, order, wanted, &errors);
+  Batch *batch = &stint.batch;
+  bool has_run = run_batch(worker, batch), is_filled = has_run && deliver_orders(worker, &stint);
+  batch->extend = NULL;
   /* An earlier replicate may fail too, at a later step. */
   while (errors.list.count) {
-    desk->report_failure(desk->self, batch.failed, &errors);
+    desk->report_failure(desk->self, batch->failed, &errors);
     errors.list.count = 0;
-    batch.count = (size_t)(batch.failed - batch.first);
-    if (batch.count) run_batch(worker, &batch);
+    if (stint.order_count > 1) break;
+    batch->count = (size_t)(batch->failed - batch->first);
+    if (batch->count) run_batch(worker, batch);
   }
   arena_free(&arena);
-  if (!part) return false;
-  desk->deliver(desk->self, part);
-  return true;
+  for (size_t i = 0; !has_run && stint.order_count > 1 && i < stint.order_count; i++)
+    fill_order(worker, stint.orders[i], 0);
+  return is_filled ? stint.taken : 0;
 }
+
+static size_t first_wanted(const Job *job) { return job->stream ? job->stream : job->lanes; }
 
 static size_t next_wanted(const Shift *shift, size_t count, double seconds) {
   size_t lanes = shift->job->lanes;
   double wanted = (double)count * fmin(BATCH_GROWTH, BATCH_SECONDS / (seconds + 1e-9));
   wanted = fmax(wanted, lanes > 1 ? (double)(BATCH_REFILLS * lanes) : 1);
   wanted = fmin(wanted, fmin(BATCH_ROWS, BATCH_WORDS / (double)shift->blocking->width));
-  return (size_t)fmax(wanted, (double)lanes);
+  return (size_t)fmax(wanted, (double)first_wanted(shift->job));
 }
 
-static void work(Shift *shift) {
+void shift_work(Shift *shift) {
   Worker worker = {.shift = shift};
   uselocale(shift->locale);
-  for (size_t wanted = shift->job->lanes;;) {
+  for (size_t wanted = first_wanted(shift->job);;) {
     Order order = shift->desk.claim(shift->desk.self, wanted);
     double began = clock_seconds();
     if (!order.count) break;
-    if (fill_order(&worker, order))
-      wanted = next_wanted(shift, order.count, clock_seconds() - began);
+    size_t count = fill_order(&worker, order, wanted);
+    if (count) wanted = next_wanted(shift, count, clock_seconds() - began);
   }
   worker_free(&worker);
   atomic_fetch_sub(&shift->busy, 1);
 }
 
-typedef struct {
-  Shift *shift;
-  cpu_set_t cores; /* that the caller may use; none if that is not known */
-} Crew;
-
-static void *join_crew(void *argument) {
-  Crew *crew = argument;
-  if (CPU_COUNT(&crew->cores)) sched_setaffinity(0, sizeof crew->cores, &crew->cores);
-  work(crew->shift);
-  return NULL;
-}
-
-/* Left to itself, a new thread may share the caller's core for some milliseconds. So it starts on
- * another, and is then free to move. */
-static bool start_thread(pthread_t *id, Crew *crew) {
-  cpu_set_t others = crew->cores;
-  int here = sched_getcpu();
-  pthread_attr_t attributes;
-  if (pthread_attr_init(&attributes) != 0) return false;
-  if (here >= 0) CPU_CLR((size_t)here, &others);
-  if (CPU_COUNT(&others)) pthread_attr_setaffinity_np(&attributes, sizeof others, &others);
-  bool has_started = pthread_create(id, &attributes, join_crew, crew) == 0;
-  pthread_attr_destroy(&attributes);
-  return has_started;
-}
-
-void shift_run(Shift *shift, size_t threads, void (*attend)(Shift *shift, void *context),
-               void *context) {
-  size_t wanted = attend ? threads : threads - 1, started = 0;
-  pthread_t *ids = calloc(threads, sizeof *ids);
-  Crew crew = {.shift = shift};
-  if (wanted && sched_getaffinity(0, sizeof crew.cores, &crew.cores) != 0) CPU_ZERO(&crew.cores);
-  shift->locale = uselocale((locale_t)0);
-  atomic_store(&shift->busy, threads);
-  /* If the system refuses a thread, the others do its share. */
-  while (ids && started < wanted && start_thread(&ids[started], &crew)) started++;
-  atomic_fetch_sub(&shift->busy, wanted - started);
-  if (attend)
-    attend(shift, context);
-  else
-    work(shift);
-  for (size_t i = 0; i < started; i++) pthread_join(ids[i], NULL);
-  free(ids);
-}
-
 void replay_failure(const Shift *shift, int64_t replicate, Diagnostics *errors) {
   const _Atomic int64_t needed = INT64_MAX;
   Worker worker = {.shift = shift};
-  run_batch(&worker, &(Batch){.first = replicate, .count = 1, .errors = errors, .needed = &needed});
+  run_batch(
+      &worker,
+      &(Batch){.first = replicate, .count = 1, .room = 1, .errors = errors, .needed = &needed});
   worker_free(&worker);
 }

@@ -18,6 +18,7 @@ typedef struct {
   void (*deliver)(void *self, Part *part); /* which it frees */
   void (*report_failure)(void *self, int64_t replicate, const Diagnostics *errors);
   const _Atomic int64_t *needed;
+  Order (*claim_more)(void *self, size_t most); /* without waiting; may be NULL */
 } Desk;
 
 typedef struct {
@@ -29,6 +30,8 @@ typedef struct {
   atomic_size_t busy; /* workers that have not finished */
 } Shift;
 
+/* One worker: fills orders until there are none. */
+void shift_work(Shift *shift);
 /* Runs `threads` workers to the end. This thread is one of them, unless it has to `attend` to
  * something else meanwhile. */
 void shift_run(Shift *shift, size_t threads, void (*attend)(Shift *shift, void *context),
