@@ -2,6 +2,7 @@
 #include "runtime/cli/repl.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -58,7 +59,16 @@ static int run(Arguments *arguments, Terminal *terminal) {
   return status == COUPLER_WRONG_OPTION ? EXIT_WRONG_USE : status != COUPLER_OK;
 }
 
+/* Arenas and machines come and go, and fresh pages for each would be a fifth of a short run. */
+static void keep_freed_memory(void) {
+#ifdef M_TRIM_THRESHOLD
+  mallopt(M_MMAP_THRESHOLD, 8 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+#endif
+}
+
 int main(int count, char **words) {
+  keep_freed_memory();
   signal(SIGXFSZ, SIG_IGN); /* a file that grows too large is then an ordinary write error */
   const char **settings = calloc((size_t)count + 1, sizeof *settings);
   Arguments arguments;
