@@ -35,6 +35,18 @@ static int exponent_of(const Node *node) {
   return is_power ? __builtin_ctzll((uint64_t)value) : -1;
 }
 
+/* An int that is at most one modulus too low or too high needs no division. CLAMP gives the less
+ * of two ints as if they had no sign. */
+static Node *wrap_once(Builder *b, Node *x, const Node *modulus) {
+  int64_t m = modulus->range.low;
+  if (x->kind != KIND_INT || m != modulus->range.high || m <= 0 || x->range.low < -m ||
+      x->range.high / 2 >= m)
+    return NULL;
+  Node *raised = x->range.low < 0 ? ir_binary(b, OP_CLAMP, x, ir_add(b, x, ir_int(b, m))) : x;
+  return x->range.high < m ? raised
+                           : ir_binary(b, OP_CLAMP, raised, ir_sub(b, raised, ir_int(b, m)));
+}
+
 static Node *cheaper_form(Builder *b, const Node *node, Node *x) {
   int exponent = exponent_of(node->args.items[node->args.count - 1]);
   switch (node->op) {
@@ -42,7 +54,7 @@ static Node *cheaper_form(Builder *b, const Node *node, Node *x) {
   case OP_LOGISTIC: return ir_binary(b, OP_LOGISTIC_FROM, x, ir_unary(b, OP_DECAY, x));
   case OP_SOFTPLUS: return ir_binary(b, OP_SOFTPLUS_FROM, x, ir_unary(b, OP_DECAY, x));
   case OP_MOD:
-    return exponent < 0 ? NULL
+    return exponent < 0 ? wrap_once(b, x, node->args.items[1])
                         : ir_binary(b, OP_BIT_AND, x, ir_int(b, ((int64_t)1 << exponent) - 1));
   case OP_QUOTIENT:
     return exponent < 0 ? NULL : ir_binary(b, OP_SHIFT_DOWN, x, ir_int(b, exponent));

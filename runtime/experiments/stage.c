@@ -139,27 +139,6 @@ void name_failed_state(bool (*run)(void *worker, Batch *batch), void *worker, Ba
 
 /* ---- Keeping the lanes full ---- */
 
-/* Flags are packed into bits first, so that the only branch that is hard to predict is a loop's
- * end. */
-static size_t find_flags(const Word *flags, size_t lanes, uint32_t *found) {
-  size_t count = 0;
-  for (size_t first = 0; first < lanes; first += 64) {
-    const Word *f = flags + first;
-    size_t left = lanes - first < 64 ? lanes - first : 64;
-    uint64_t bits = 0;
-    for (; left % 8; left--) bits = 2 * bits + (uint64_t)f[left - 1].i;
-    for (; left; left -= 8) {
-      const Word *g = f + left - 8;
-      int64_t low = g[0].i + 2 * g[1].i + 4 * (g[2].i + 2 * g[3].i);
-      int64_t high = g[4].i + 2 * g[5].i + 4 * (g[6].i + 2 * g[7].i);
-      bits = bits << 8 | (uint64_t)(low + 16 * high);
-    }
-    for (; bits; bits &= bits - 1)
-      found[count++] = (uint32_t)first + (uint32_t)__builtin_ctzll(bits);
-  }
-  return count;
-}
-
 /* The slower search, for a step after which some lane may be out of time. */
 static size_t find_flags_and_deadlines(Stage *stage, const Word *flags) {
   const Word *times = stage->floor.machine->time.words;
@@ -176,21 +155,30 @@ static size_t find_flags_and_deadlines(Stage *stage, const Word *flags) {
   return count;
 }
 
+static inline bool differ(Word first, Word second) {
+  return first.i != second.i && (uint64_t)(first.i | second.i) << 1; /* as 0 and -0 do not */
+}
+
+static bool has_met(Stage *stage, size_t lane) {
+  Word *const *cells = stage->floor.cells + FIRST_STATE_CELL;
+  size_t width = stage->plan->width, at = stage->differs_at[lane], left = width;
+  for (; left && !differ(cells[2 * at][lane], cells[2 * at + 1][lane]); left--)
+    at = at + 1 < width ? at + 1 : 0;
+  stage->differs_at[lane] = (uint32_t)at;
+  return !left && chains_are_equal(&stage->plan->leaves, stage->floor.machine->params, lane, 0, 1);
+}
+
 /* Chains that differed somewhere mostly still differ there. */
 static const Word *compare_pairs(Stage *stage) {
   Word *const *cells = stage->floor.cells + FIRST_STATE_CELL;
-  size_t width = stage->plan->width;
-  for (size_t lane = 0; lane < stage->active; lane++) {
-    size_t at = stage->differs_at[lane], left = width;
-    for (; left; left--, at = at + 1 < width ? at + 1 : 0) {
-      uint64_t x = (uint64_t)cells[2 * at][lane].i, y = (uint64_t)cells[2 * at + 1][lane].i;
-      if (x != y && (x | y) << 1) break; /* the bits of 0 and -0 differ */
-    }
-    stage->differs_at[lane] = (uint32_t)at;
-    stage->flags[lane].i =
-        !left && chains_are_equal(&stage->plan->leaves, stage->floor.machine->params, lane, 0, 1);
+  const uint32_t *differs_at = stage->differs_at;
+  Word *flags = stage->flags;
+  size_t second = stage->floor.machine->params->chain_stride;
+  for (size_t lane = 0, active = stage->active; lane < active; lane++) {
+    const Word *first = cells[2 * differs_at[lane]] + lane;
+    flags[lane].i = __builtin_expect(!differ(first[0], first[second]), 0) && has_met(stage, lane);
   }
-  return stage->flags;
+  return flags;
 }
 
 /* Steps a floor that has no holes. */
@@ -203,7 +191,8 @@ static bool advance(Stage *stage) {
   if (--stage->leeway <= 0)
     stage->hole_count = find_flags_and_deadlines(stage, flags);
   else if (flags)
-    stage->hole_count = find_flags(flags, stage->active, stage->holes);
+    stage->hole_count =
+        machine_find_flags(stage->floor.machine, flags, stage->active, stage->holes);
   for (size_t i = 0; i < stage->hole_count; i++)
     if (!stage->leave(stage->owner, stage->holes[i], flags && flags[stage->holes[i]].i))
       return false;

@@ -1,5 +1,6 @@
 /* Instructions that read or write at computed offsets. Lanes that are masked off hold anything, so
- * every offset is clamped: by the planner if it is read from in lanes, and otherwise here. */
+ * every offset is clamped: by the planner if it varies by lane (but for a sum), and otherwise here.
+ */
 #include "runtime/lanes/runner.h"
 
 #include <string.h>
@@ -100,6 +101,17 @@ static void update_rows(Runner *runner, Step *step, Operand target) {
   }
 }
 
+/* `allowed` is NULL if all lanes are. */
+static void scatter_row(Word *row, size_t stride, const Word *offsets, const Word *from,
+                        size_t from_step, const Word *allowed, size_t lanes) {
+  Word ignored;
+  for (size_t l = 0; allowed && l < lanes; l++)
+    *(allowed[l].i ? &row[(size_t)offsets[l].i * stride + l] : &ignored) = from[l * from_step];
+#pragma GCC unroll 4
+  for (size_t l = allowed ? lanes : 0; l < lanes; l++)
+    row[(size_t)offsets[l].i * stride + l] = from[l * from_step];
+}
+
 bool run_update(Runner *runner, Step *step) {
   const Operand array = step->operands[0], offset = step->operands[1], part = step->operands[2];
   const Operand guard = step->operands[3];
@@ -109,15 +121,10 @@ bool run_update(Runner *runner, Step *step) {
   } else if (!offset.lane) {
     update_rows(runner, step, part_of(array, clamp(offset.at->i, last), part.count));
   } else {
-    EACH_ROW {
-      const Word *offsets = operand_at(&offset, 0, c, 0), *from = operand_at(&part, e, c, 0);
-      const Word *allowed = operand_at(&guard, 0, c, 0);
-      Word *row = operand_at(&array, e, c, 0), ignored;
-      for (size_t l = 0, lanes = runner->extents[step->level].lanes; l < lanes; l++) {
-        Word *to = row + clamp(offsets[l].i, last) * array.element + l;
-        *(allowed[l * guard.lane].i ? to : &ignored) = from[l * part.lane];
-      }
-    }
+    EACH_ROW scatter_row(operand_at(&array, e, c, 0), array.element, operand_at(&offset, 0, c, 0),
+                         operand_at(&part, e, c, 0), part.lane,
+                         guard.lane ? operand_at(&guard, 0, c, 0) : NULL,
+                         runner->extents[step->level].lanes);
   }
   return true;
 }

@@ -34,6 +34,9 @@ typedef struct {
  * The plan lives in the compiler's arena, and must not outlive the engine. */
 const Plan *plan_new(Engine *engine, const Compiler *compiler, const Function *function,
                      PlanOptions options);
+/* Says that `next` will run for about as long as `plan` has. So if that is worth compiling, this is
+ * too, and need not first be interpreted to show it. */
+void plan_expect(const Plan *plan, const Plan *next);
 /* The replicates that a machine holds, chosen to fit the cache: 1, or a multiple of 8. It may be
  * above or below what was asked for, and results never depend on it. */
 size_t plan_lanes(const Plan *plan);
@@ -66,6 +69,10 @@ typedef struct {
 Machine *machine_new(const Plan *plan); /* NULL if there is no memory */
 void machine_free(Machine *machine);
 bool machine_is_native(const Machine *machine); /* whether it has switched to native code */
+
+/* Writes the numbers of those of the first `lanes` whose flag is 1, rising, and gives their count.
+ * It reads whole vectors of flags. */
+size_t machine_find_flags(const Machine *machine, const Word *flags, size_t lanes, uint32_t *found);
 
 /* One step of the first `lanes` lanes and the first `chains` chains, at a cost in proportion. Lanes
  * past those, up to the next multiple of 8, may be overwritten. If a check fails it adds the error,

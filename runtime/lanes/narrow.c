@@ -86,3 +86,20 @@ size_t lane_before_swaps(const Runner *runner, size_t lane) {
   }
   return lane;
 }
+
+size_t machine_find_flags(const Machine *machine, const Word *flags, size_t lanes,
+                          uint32_t *found) {
+  const Kernels *kernels = ((const Runner *)machine)->plan->kernels;
+  Sweep sweep = {0};
+  for (size_t k = 1; k <= 2; k++)
+    sweep.at[k] = (Word *)flags, sweep.inner_step[k] = kernels->width, sweep.outer_step[k] = 0;
+  uint64_t set[MOST_LANES / 64];
+  size_t count = 0, vectors = (lanes + kernels->width - 1) >> __builtin_ctzll(kernels->width);
+  if (!kernels->list(&sweep, vectors, 1, set)) return 0;
+  for (uint32_t first = 0; first < lanes; first += 64)
+    for (uint64_t bits = set[first / 64]; bits; bits &= bits - 1) {
+      found[count] = first + (uint32_t)__builtin_ctzll(bits);
+      count += found[count] < lanes;
+    }
+  return count;
+}

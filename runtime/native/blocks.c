@@ -40,6 +40,15 @@ static bool reads_across(const Plan *plan, const Instruction *instruction) {
   return false;
 }
 
+/* A function such as exp is a long chain of instructions, which overlaps with itself on the next
+ * vector only in a short loop, as the interpreter's is. */
+static bool is_better_called(const Plan *plan, const Instruction *map) {
+  enum { COSTLY = 7 };
+  bool is_costly =
+      map->node && map->op == map->node->op && node_cost(map->node) >= COSTLY * (double)map->count;
+  return is_costly && ((map->level && plan->lanes > FEW_LANES) || map->count > 1);
+}
+
 bool is_late_check(const Plan *plan, const Instruction *instruction) {
   return instruction->form == FORM_CHECK &&
          (instruction->count > 1 || plan->chains > UNROLLED_CHAINS);
@@ -50,9 +59,8 @@ static bool can_fuse(const Plan *plan, const Instruction *instruction) {
   bool is_number = instruction->count == 1, has_few_lanes = plan->lanes <= FEW_LANES;
   switch (instruction->form) {
   case FORM_MAP:
-    if (instruction->op == OP_BLOCK || instruction->op == OP_PROBIT)
-      return has_few_lanes && is_number;
-    return instruction->op == OP_GATHER || meaning_name(instruction);
+    if (is_better_called(plan, instruction)) return false;
+    return instruction->op == OP_BLOCK || instruction->op == OP_GATHER || meaning_name(instruction);
   case FORM_CACHED: return has_few_lanes; /* too few to narrow, which would leave it stale */
   case FORM_SPREAD: return is_number;
   case FORM_SLICE: return is_number && !operands[2].level;
@@ -71,22 +79,11 @@ static Role role_of(const Plan *plan, const Instruction *instruction) {
   return sees_lanes || instruction->count > 1 ? ROLE_FUSED : ROLE_UNIFORM;
 }
 
-/* A function such as exp is a long chain of instructions, which overlaps with itself on the next
- * vector only in a short loop. */
-static bool runs_alone(const Plan *plan, const Instruction *instruction) {
-  enum { COSTLY = 7 };
-  bool is_costly = instruction->form == FORM_MAP && instruction->node &&
-                   instruction->op == instruction->node->op &&
-                   node_cost(instruction->node) >= COSTLY * (double)instruction->count;
-  return instruction->form == FORM_CACHED ||
-         (is_costly && (plan->lanes > FEW_LANES || instruction->count > 1));
-}
-
 static bool can_follow(const Plan *plan, const Instruction *leader, const Instruction *next,
                        Role role) {
   bool is_packed = leader->count > 1 && !leader->level;
   if (role == ROLE_UNIFORM) return !is_packed || next->form == FORM_MAP;
-  if (runs_alone(plan, leader) || runs_alone(plan, next) || leader->count != next->count)
+  if (leader->form == FORM_CACHED || next->form == FORM_CACHED || leader->count != next->count)
     return false;
   if (plan->chains > UNROLLED_CHAINS) return leader->level == next->level;
   return next->count == 1 || !leader->level == !next->level;

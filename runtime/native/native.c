@@ -31,6 +31,7 @@ struct Native {
   double seconds;
   Build build;
   NativeCode code;
+  const Plan *next;
 };
 
 struct NativeCache *native_cache_new(const char *mode, Diagnostics *errors) {
@@ -60,6 +61,10 @@ void native_cache_free(struct NativeCache *cache) {
 void native_prepare(Plan *plan, Arena *arena) {
   if (plan->engine->native->mode != MODE_OFF && plan->code.count <= MOST_INSTRUCTIONS)
     plan->native = NEW(arena, struct Native);
+}
+
+void plan_expect(const Plan *plan, const Plan *next) {
+  if (plan->native && next->native) plan->native->next = next;
 }
 
 static bool load(struct NativeCache *cache, struct Native *native) {
@@ -107,6 +112,10 @@ static void advance(struct NativeCache *cache, const Plan *plan) {
   if (native->stage == STAGE_BUILDING && !build_is_running(&native->build)) {
     cache->unused_builds -= load(cache, native);
     native->stage = STAGE_SETTLED;
+    if (native->next && native->code.entry && !always) {
+      native->next->native->seconds += native->seconds;
+      advance(cache, native->next);
+    }
   }
 }
 

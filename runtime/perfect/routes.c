@@ -98,6 +98,7 @@ bool sampler_use_boxes(Sampler *sampler, BoxEffort effort) {
   sampler->patience = patience_for(sampler);
   sampler->start_count = 1;
   sampler->follower = plan_of(sampler, boxes.step, boxes.forks ? 0 : boxes.ports, !boxes.forks);
+  if (sampler->follower) plan_expect(sampler->follower, sampler->plain);
   return sampler->follower;
 }
 
