@@ -1,6 +1,6 @@
 #include "lang/passes/cost.h"
 
-enum { UNKNOWN_TRIPS = 8 };
+enum { UNKNOWN_TRIPS = 8, COSTLY = 7 };
 
 static double element_cost(const Node *node) {
   switch (node->op) {
@@ -55,3 +55,5 @@ double node_cost(const Node *node) {
   bool is_counted = node->op == OP_FOR && node_is_constant(node->args.items[0]);
   return cost * (is_counted ? (double)node->args.items[0]->words[0].i : UNKNOWN_TRIPS);
 }
+
+bool node_is_costly(const Node *node) { return element_cost(node) >= COSTLY; }

@@ -5,3 +5,5 @@
 
 /* In additions of one number, for each lane. A branch or loop includes its bodies. */
 double node_cost(const Node *node);
+/* Whether each element takes a long chain of instructions, as with exp. */
+bool node_is_costly(const Node *node);

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { FEWEST_SLOT_BITS = 13, COST_OF_MERGING = 400 /* for each chain, as node_cost counts */ };
+enum { FEWEST_SLOT_BITS = 13, COST_OF_MERGING = 150 /* for each chain, as node_cost counts */ };
 
 const StagePlan *crowd_plan(const Simulation *s, size_t lanes, const Function *of) {
   StageDesign design = {.space = s->space,
@@ -22,6 +22,7 @@ void crowd_free(void *crowd) {
   stage_close(&c->stage);
   free(c->distinct);
   free(c->twin);
+  free(c->keys);
   free(c);
 }
 
@@ -35,7 +36,8 @@ Crowd *crowd_new(const Simulation *simulation, const StagePlan *plan) {
   size_t chains = simulation->chains;
   for (c->slot_bits = FEWEST_SLOT_BITS; chains >> (c->slot_bits - 2);) c->slot_bits++;
   c->twin = calloc(4 * chains + ((size_t)1 << c->slot_bits), sizeof *c->twin);
-  if (!c->distinct || !c->twin || !starter_open(&c->starter, simulation, key) ||
+  c->keys = calloc(chains, sizeof *c->keys);
+  if (!c->distinct || !c->keys || !c->twin || !starter_open(&c->starter, simulation, key) ||
       !stage_open(&c->stage, plan, key)) {
     crowd_free(c);
     return NULL;
@@ -78,21 +80,26 @@ static inline bool are_equal(const Crowd *crowd, const Port *fingerprints, size_
 }
 
 /* Each chain's twin is the first chain with its hash. Those for which that is a clash are left at
- * the front of the list, to try again with another hash. */
-static size_t pair_up(Crowd *crowd, Port fingerprints, size_t lane, size_t count, uint64_t odd) {
+ * the front of the list, to try again with another hash. No branch depends on a fingerprint. */
+static size_t pair_up(Crowd *crowd, size_t lane, size_t count, uint64_t odd) {
   uint32_t *chains = crowd->unsettled, *hashes = crowd->hashes, *slots = crowd->slots,
            *twin = crowd->twin;
+  const uint64_t *keys = crowd->keys;
+  const StagePlan *plan = crowd->stage.plan;
+  const Port *states = plan->is_own_fingerprint ? NULL : crowd->stage.floor.machine->params;
   unsigned shift = 64 - crowd->slot_bits;
-  for (size_t i = 0; i < count; i++) {
-    Word word = {.r = port_at(&fingerprints, 0, chains[i], lane)->r + 0.0}; /* -0 equals 0 */
-    hashes[i] = (uint32_t)(((uint64_t)word.i ^ (uint64_t)word.i >> 32) * odd >> shift);
+  for (size_t i = count; i-- > 0;) {
+    uint32_t chain = chains[i], hash = (uint32_t)(keys[chain] * odd >> shift);
+    slots[hashes[i] = hash] = chain;
   }
-  for (size_t i = count; i-- > 0;) slots[hashes[i]] = chains[i];
   size_t left = 0;
   for (size_t i = 0; i < count; i++) {
-    uint32_t chain = chains[i], first = slots[hashes[i]];
-    twin[chain] = first;
-    if (!are_equal(crowd, &fingerprints, lane, first, chain)) chains[left++] = chain;
+    uint32_t chain = chains[i], first = twin[chain] = slots[hashes[i]];
+    bool clashes = keys[first] != keys[chain];
+    if (states && !clashes && first != chain)
+      clashes = !chains_are_equal(&plan->leaves, states, lane, first, chain);
+    chains[left] = chain;
+    left += clashes;
   }
   return left;
 }
@@ -100,10 +107,15 @@ static size_t pair_up(Crowd *crowd, Port fingerprints, size_t lane, size_t count
 /* Fills `twin` and `kept`, and returns how many chains differ. */
 static size_t find_distinct(Crowd *crowd, Port fingerprints, size_t lane, size_t count) {
   const uint64_t golden = 0x9e3779b97f4a7c15U;
-  uint32_t *kept = crowd->kept, *twin = crowd->twin, distinct = 0;
-  for (uint32_t chain = 0; chain < count; chain++) crowd->unsettled[chain] = chain;
+  uint32_t *kept = crowd->kept, *twin = crowd->twin, *unsettled = crowd->unsettled, distinct = 0;
+  uint64_t *keys = crowd->keys;
+  for (uint32_t chain = 0; chain < count; chain++) {
+    Word word = {.r = port_at(&fingerprints, 0, chain, lane)->r + 0.0}; /* -0 equals 0 */
+    keys[chain] = (uint64_t)word.i ^ (uint64_t)word.i >> 32;
+    unsettled[chain] = chain;
+  }
   for (uint64_t left = count, odd = golden; left; odd *= golden)
-    left = pair_up(crowd, fingerprints, lane, left, odd);
+    left = pair_up(crowd, lane, left, odd);
   for (uint32_t chain = 0; chain < count; chain++) {
     kept[distinct] = chain;
     distinct += twin[chain] == chain;

@@ -11,6 +11,7 @@ typedef struct {
   size_t *distinct; /* for each lane; its running chains come first */
   /* Of the latest merge: the first chain that equalled each, and the chains that were kept. */
   uint32_t *twin, *kept;
+  uint64_t *keys; /* the fingerprints of one lane */
   uint32_t *unsettled, *hashes, *slots;
   unsigned slot_bits;
 } Crowd;

@@ -1,7 +1,6 @@
 /* Which memory each value lives in. */
 #include "runtime/lanes/planner.h"
 
-#include <stdlib.h> /* KNOB */
 #include <string.h>
 
 enum { KIB = 1024 / sizeof(Word) };
@@ -173,6 +172,5 @@ bool lay_out(Plan *plan, size_t wanted_lanes) {
   while (plan->lanes > WIDEST && ((wanted_lanes && plan->lanes / 2 >= wanted_lanes) ||
                                   place_slots(plan) > words_worth_having(plan->lanes)))
     plan->lanes /= 2;
-  if (getenv("LANES")) plan->lanes = (size_t)atoi(getenv("LANES")); /* KNOB */
   return place_slots(plan) <= MOST_MACHINE_WORDS;
 }

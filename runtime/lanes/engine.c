@@ -90,8 +90,10 @@ static Plan *optimized_plan(Engine *engine, const Compiler *compiler, const Func
     function = address_noise(compiler, ir_expand_draws(compiler, function), options.chains);
   if (is_better_alone(function, options)) options.lanes = 1;
   if (options.lanes != 1) function = vectorize_counts(compiler, function);
-  function = optimize_for_engine(compiler, function, options.lanes == 1 && options.chains <= 1);
-  return plan_compile(engine, compiler, function, options);
+  bool has_one_lane = options.lanes == 1 && options.chains <= 1;
+  Function *optimized = optimize_for_engine(compiler, function, has_one_lane);
+  if (!has_one_lane) order_for_fusing(compiler->arena, optimized, options.chains);
+  return plan_compile(engine, compiler, optimized, options);
 }
 
 const Plan *plan_new(Engine *engine, const Compiler *compiler, const Function *function,

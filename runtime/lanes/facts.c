@@ -89,7 +89,7 @@ bool is_dead_after(const Facts *value, const Region *region, size_t position) {
 
 /* ---- Levels ---- */
 
-static Level level_of(Analysis *analysis, const Node *node) {
+Level level_of(Analysis *analysis, const Node *node) {
   return node_is_constant(node) ? LEVEL_UNIFORM : facts_of(analysis, node)->level;
 }
 

@@ -33,5 +33,6 @@ typedef struct {
 
 void analyse(Analysis *analysis, const Function *function);
 Facts *facts_of(Analysis *analysis, const Node *node);
+Level level_of(Analysis *analysis, const Node *node);
 /* Whether no lane that is at `position` in `region` will use the value again. */
 bool is_dead_after(const Facts *value, const Region *region, size_t position);

@@ -12,6 +12,7 @@ libcore_la_SOURCES += \
   runtime/lanes/machine.c \
   runtime/lanes/meanings.h \
   runtime/lanes/noise_kernels.h \
+  runtime/lanes/order.c \
   runtime/lanes/plan.h \
   runtime/lanes/planner.c \
   runtime/lanes/planner.h \

@@ -3,7 +3,7 @@
 #include "runtime/lanes/runner.h"
 
 /* In additions of one lane: what it costs to swap a word and swap it back. */
-enum { COST_OF_SWAPPING = 40, TURNS_EXPECTED = 3 };
+enum { COST_OF_SWAPPING = 40, TURNS_EXPECTED = 3, BUSY_TURNS = 7, FIRST_VECTORS = 4 };
 
 static void swap_lanes(const Runner *runner, const Swap *swaps, size_t count) {
   const Plan *plan = runner->plan;
@@ -47,19 +47,33 @@ static void pack(Runner *runner, const Step *step, const uint64_t *alive, size_t
   set_lanes(runner, kept);
 }
 
-bool narrow_to_guard(Runner *runner, const Step *step) {
+static bool is_worth_narrowing(const Instruction *control, size_t lanes, size_t count) {
+  size_t kept = (count + WIDEST - 1) / WIDEST * WIDEST;
+  double saved = (double)(lanes - kept) * control->body_cost *
+                 (control->form == FORM_LOOP ? TURNS_EXPECTED : 1);
+  return 2 * kept <= lanes && saved > (double)(count * control->outer_words * COST_OF_SWAPPING);
+}
+
+/* A branch that many lanes took is likely to be taken by some in the first vectors next time. */
+static bool is_still_busy(Runner *runner, Step *step) {
+  if (!step->busy_turns) return false;
+  step->busy_turns--;
+  runner->found.i = 0;
+  runner->plan->kernels->any(&step->sweep, FIRST_VECTORS, runner->extents[LEVEL_CHAIN].chains);
+  return runner->found.i;
+}
+
+bool narrow_to_guard(Runner *runner, Step *step) {
   const Instruction *control = step->instruction;
   const Extent extent = runner->extents[LEVEL_CHAIN];
   if (!control->outer_slots.count || extent.lanes <= WIDEST) return any_lane(runner, step);
+  if (extent.vectors >= FIRST_VECTORS && is_still_busy(runner, step)) return true;
   uint64_t alive[MOST_LANES / 64] = {0};
   size_t count = runner->plan->kernels->list(&step->sweep, extent.vectors, extent.chains, alive);
-  size_t kept = (count + WIDEST - 1) / WIDEST * WIDEST;
-  if (!count || 2 * kept > extent.lanes) return count;
-  double saved = (double)(extent.lanes - kept) * control->body_cost *
-                 (control->form == FORM_LOOP ? TURNS_EXPECTED : 1);
-  if (saved > (double)(count * control->outer_words * COST_OF_SWAPPING))
-    pack(runner, step, alive, count);
-  return true;
+  bool narrows = !count || is_worth_narrowing(control, extent.lanes, count);
+  if (count && narrows) pack(runner, step, alive, count);
+  step->busy_turns = !narrows && control->form == FORM_WHEN ? BUSY_TURNS : 0;
+  return count;
 }
 
 Width width_now(const Runner *runner) {

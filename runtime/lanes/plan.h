@@ -103,6 +103,9 @@ struct Engine {
   struct NativeCache *native;
 };
 
+/* Changes the order of the nodes, in place, for a plan with many lanes. */
+void order_for_fusing(Arena *arena, Function *function, size_t chains);
+
 /* From a function in the engine's own terms. NULL, with an error, if it is too large. */
 Plan *plan_compile(Engine *engine, const Compiler *compiler, const Function *function,
                    PlanOptions options);

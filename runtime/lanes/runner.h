@@ -34,7 +34,8 @@ struct Step {
   Operand *operands;
   int64_t cached_place;
   uint64_t cached_at;
-  Width width_before; /* of a WHEN or LOOP, while native code runs it */
+  unsigned busy_turns; /* of a WHEN: for this many more, it is not expected to narrow */
+  Width width_before;  /* of a WHEN or LOOP, while native code runs it */
 };
 
 /* How far loops go at one level, in this step. */
@@ -86,7 +87,7 @@ void run_kernel(Runner *runner, Kernel *kernel, const Sweep *noise, const Operan
 /* ---- narrow.c ---- */
 Width width_now(const Runner *runner);
 /* Like any_lane, for a WHEN or LOOP. It may also narrow the machine to the lanes that are left. */
-bool narrow_to_guard(Runner *runner, const Step *step);
+bool narrow_to_guard(Runner *runner, Step *step);
 void widen_to(Runner *runner, Width width);
 size_t lane_before_swaps(const Runner *runner, size_t lane);
 

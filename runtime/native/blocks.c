@@ -43,9 +43,8 @@ static bool reads_across(const Plan *plan, const Instruction *instruction) {
 /* A function such as exp is a long chain of instructions, which overlaps with itself on the next
  * vector only in a short loop, as the interpreter's is. */
 static bool is_better_called(const Plan *plan, const Instruction *map) {
-  enum { COSTLY = 7 };
-  bool is_costly =
-      map->node && map->op == map->node->op && node_cost(map->node) >= COSTLY * (double)map->count;
+
+  bool is_costly = map->node && map->op == map->node->op && node_is_costly(map->node);
   return is_costly && ((map->level && plan->lanes > FEW_LANES) || map->count > 1);
 }
 
