@@ -1,5 +1,7 @@
 #include "lang/ir/range.h"
 
+#include <string.h>
+
 static int64_t lesser(int64_t a, int64_t b) { return a < b ? a : b; }
 static int64_t greater(int64_t a, int64_t b) { return a > b ? a : b; }
 static uint64_t residue_bit(int64_t value) { return (uint64_t)1 << ((uint64_t)value & 63); }
@@ -25,6 +27,7 @@ Range range_between(int64_t low, int64_t high) {
 
 Range range_of_words(const Word *words, size_t count) {
   if (!count) return range_between(0, 0);
+  if (memcmp(words, words + 1, (count - 1) * sizeof *words) == 0) count = 1;
   Range range = {INT64_MAX, INT64_MIN, UINT64_MAX};
   for (size_t i = 0; i < count; i++)
     range = range_union(range, (Range){words[i].i, words[i].i, ~residue_bit(words[i].i)});

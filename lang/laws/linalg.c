@@ -23,11 +23,15 @@ Node *linalg_diagonal(Builder *b, Node *matrix) {
   return ir_gather(b, matrix, ir_mul(b, ir_offsets(b, n), ir_int(b, (int64_t)n + 1)));
 }
 
+/* The numbers of a constant are moved at once; otherwise it is their offsets that are. */
 Node *linalg_transpose(Builder *b, Node *matrix, size_t rows, size_t columns) {
-  Word *offsets = NEW_ARRAY(b->arena, Word, matrix->count);
-  for (size_t i = 0; i < rows; i++)
-    for (size_t j = 0; j < columns; j++) offsets[j * rows + i].i = (int64_t)(i * columns + j);
-  return ir_gather(b, matrix, ir_constant(b->arena, KIND_INT, offsets, matrix->count));
+  const Word *known = node_is_constant(matrix) ? matrix->words : NULL;
+  Word *words = NEW_ARRAY(b->arena, Word, matrix->count);
+  for (size_t i = 0, at = 0; i < rows; i++)
+    for (size_t j = 0; j < columns; j++, at++)
+      words[j * rows + i] = known ? known[at] : (Word){.i = (int64_t)at};
+  Node *moved = ir_constant(b->arena, known ? matrix->kind : KIND_INT, words, matrix->count);
+  return known ? moved : ir_gather(b, matrix, moved);
 }
 
 Node *linalg_try_cholesky(Builder *b, Node *matrix, Node **succeeded) {

@@ -1,6 +1,8 @@
 #include "runtime/experiments/crowd.h"
 #include "runtime/experiments/lone_path.h"
 
+#include <string.h>
+
 /* Names and records are stored one by one, at some hundreds of bytes each. */
 enum { MOST_NAMES_OR_RECORDS = 1 << 22 };
 
@@ -44,8 +46,9 @@ static void record_values(Trace *trace, const Port *values, size_t first, size_t
     for (size_t c = 0; c < chains; c++) {
       Word *path = leaf + (c * trace->length + first) * count;
       const Word *value = port_at(&values[p], 0, trace->place[c], 0);
-      for (size_t e = 0, stride = values[p].element_stride; e < times * count; e++)
-        path[e] = value[e * stride];
+      size_t stride = values[p].element_stride;
+      if (stride == 1) memcpy(path, value, times * count * sizeof *path);
+      for (size_t e = 0; stride > 1 && e < times * count; e++) path[e] = value[e * stride];
     }
     leaf += chains * trace->length * count;
   }

@@ -113,6 +113,13 @@ static Word apply(const void *engine, const Node *node, const Word *args) {
   return vectors[0][0];
 }
 
+/* If so they are left where they are made, and not copied out. */
+static bool is_mostly_results(const Plan *plan) {
+  size_t words = 0;
+  for (size_t i = 0; i < plan->results.count; i++) words += plan->results.items[i].count;
+  return words > plan->words / 8 * 7;
+}
+
 static bool run_once(Engine *engine, const Compiler *compiler, const Function *function,
                      Arena *arena, const Word **results) {
   bool needs_passes = function->body->nodes.count != 1 ||
@@ -122,13 +129,19 @@ static bool run_once(Engine *engine, const Compiler *compiler, const Function *f
   const Plan *plan = needs_passes ? optimized_plan(engine, compiler, function, options)
                                   : plan_compile(engine, compiler, function, options);
   if (!plan) return false;
-  for (size_t i = 0; i < plan->results.count; i++)
+  bool stays = is_mostly_results(plan);
+  for (size_t i = 0; !stays && i < plan->results.count; i++)
     results[i] = NEW_ARRAY(arena, Word, plan->results.items[i].count);
-  Machine *machine = machine_new(plan);
+  Machine *machine = machine_in(plan, stays ? NEW_ARRAY(arena, Word, plan->words) : NULL);
   if (!machine) return fail(compiler->errors, origin_of(function), "out of memory");
   bool ran = machine_step(machine, 1, 1, compiler->errors);
-  for (size_t i = 0; ran && i < plan->results.count; i++)
-    memcpy((Word *)results[i], machine->results[i].words, machine->results[i].count * sizeof(Word));
+  for (size_t i = 0; ran && i < plan->results.count; i++) {
+    const Port *result = &machine->results[i];
+    if (stays)
+      results[i] = result->words;
+    else
+      memcpy((Word *)results[i], result->words, result->count * sizeof(Word));
+  }
   machine_free(machine);
   return ran;
 }

@@ -45,7 +45,7 @@ static void place_code(Runner *runner) {
 static void furnish(Runner *runner) {
   const Plan *plan = runner->plan;
   Machine *machine = &runner->machine;
-  runner->memory = NEW_ARRAY(&runner->arena, Word, plan->words);
+  if (!runner->memory) runner->memory = NEW_ARRAY(&runner->arena, Word, plan->words);
   runner->scratch = NEW_ARRAY(&runner->arena, Word, plan->scratch_words);
   runner->swaps = NEW_ARRAY(&runner->arena, Swap, plan->lanes);
   runner->chain_count = place(runner, plan->chain_count).at;
@@ -63,7 +63,9 @@ static void furnish(Runner *runner) {
   place_code(runner);
 }
 
-Machine *machine_new(const Plan *plan) {
+Machine *machine_new(const Plan *plan) { return machine_in(plan, NULL); }
+
+Machine *machine_in(const Plan *plan, Word *memory) {
   Runner *volatile runner = calloc(1, sizeof(Runner));
   if (!runner) return NULL;
   jmp_buf exhausted;
@@ -72,6 +74,7 @@ Machine *machine_new(const Plan *plan) {
     return NULL;
   }
   runner->plan = plan;
+  runner->memory = memory;
   runner->arena.exhausted = &exhausted;
   furnish(runner);
   runner->arena.exhausted = NULL;

@@ -110,5 +110,8 @@ void order_for_fusing(Arena *arena, Function *function, size_t chains);
 Plan *plan_compile(Engine *engine, const Compiler *compiler, const Function *function,
                    PlanOptions options);
 
+/* A machine in `plan->words` zeroed words that outlive it, or in its own if `memory` is NULL. */
+Machine *machine_in(const Plan *plan, Word *memory);
+
 /* The words from one element of a buffer to the next. */
 size_t plan_element_stride(const Plan *plan, Level level);
