@@ -205,10 +205,14 @@ void step_prepare(Runner *runner, Step *step) {
   if (instruction->reader && !runner->native) {
     step->run = run_slice_in_place;
     step->read_through = &step[instruction->reader].sweep.at[instruction->reader_operand];
-    step->last_offset = step->operands[1].count - 1;
     step->stride = step->operands[1].element;
   }
   if (instruction->form == FORM_MAP && instruction->count == 1) step->direct = instruction->kernel;
+  if (instruction->scalar) step->direct = instruction->scalar;
+  if (instruction->form == FORM_SLICE || instruction->form == FORM_UPDATE)
+    step->sweep.last_offset = step->operands[instruction->form == FORM_SLICE].count - 1;
+  else
+    step->sweep.last_offset = LOOKUP_ENTRIES - 1;
   for (size_t k = 0; k < SWEEP_OPERANDS; k++) {
     const Operand *x = &step->operands[k < instruction->operands.count ? k : 0];
     step->sweep.at[k] = x->at;

@@ -62,7 +62,7 @@ bool run_slice(Runner *runner, Step *step) {
 bool run_slice_in_place(Runner *runner, Step *step) {
   (void)runner;
   const Sweep *sweep = &step->sweep;
-  *step->read_through = sweep->at[1] + clamp(sweep->at[2]->i, step->last_offset) * step->stride;
+  *step->read_through = sweep->at[1] + clamp(sweep->at[2]->i, sweep->last_offset) * step->stride;
   return true;
 }
 

@@ -155,6 +155,7 @@ static void gather(Word *out, const Word *from, const Word *offsets, size_t stri
 }
 
 #include "runtime/lanes/noise_kernels.h"
+#include "runtime/lanes/scalar_kernels.h"
 #include "runtime/lanes/sum_kernels.h"
 
 /* Each name's slot in the table. */
@@ -216,6 +217,9 @@ const Kernels *KERNELS(void) {
                                   .any = kernel_any,
                                   .list = list,
                                   .gather = gather,
+                                  .scalar_form = scalar_form,
+                                  .read = {word_read, filled_read},
+                                  .write = write_word,
                                   .fill = fill,
                                   .spread = spread,
                                   .interleave = interleave,

@@ -16,6 +16,7 @@ typedef struct {
   size_t inner_step[SWEEP_OPERANDS], outer_step[SWEEP_OPERANDS];
   const uint64_t *key; /* for noise */
   uint64_t stream;
+  size_t last_offset; /* for reading or writing one element */
 } Sweep;
 
 typedef void Kernel(const Sweep *sweep, size_t inner, size_t outer);
@@ -54,6 +55,11 @@ typedef struct {
   Kernel *any;
   /* Sets a bit for each lane where, in some row, operands 1 and 2 are true. Gives their number. */
   size_t (*list)(const Sweep *sweep, size_t inner, size_t outer, uint64_t *lanes);
+  /* For uniform numbers. These read single words, and write one unless they are to fill a vector.
+   */
+  Kernel *(*scalar_form)(Kernel *elementwise, bool fills); /* NULL if there is none */
+  Kernel *read[2];                          /* (array, offset), by whether it fills */
+  Kernel *write;                            /* (offset, word), into the output */
   void (*fill)(Word *vector, int64_t word); /* in one store, which the next load can take over */
   /* Gives each word a vector of its own, WIDEST words after the last. */
   void (*spread)(Word *out, const Word *words, size_t count);

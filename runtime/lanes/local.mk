@@ -17,6 +17,8 @@ libcore_la_SOURCES += \
   runtime/lanes/planner.c \
   runtime/lanes/planner.h \
   runtime/lanes/runner.h \
+  runtime/lanes/scalar_kernels.h \
+  runtime/lanes/scalars.h \
   runtime/lanes/sum_kernels.h \
   runtime/lanes/survey.c \
   runtime/lanes/narrow.c \

@@ -28,7 +28,7 @@ struct Step {
   bool (*run)(Runner *runner, Step *step); /* otherwise; false stops the machine */
   size_t length;                           /* with its bodies */
   Word **read_through;                     /* of a slice in place: its reader's pointer */
-  size_t last_offset, stride;
+  size_t stride;
   Sweep sweep;
   const Instruction *instruction;
   Operand *operands;

@@ -80,7 +80,47 @@ static void find_reader(Plan *plan, const Map *lives, size_t index) {
   }
 }
 
+static Kernel *scalar_kernel(const Plan *plan, const Instruction *instruction, bool fills) {
+  const Kernels *kernels = plan->kernels;
+  if (instruction->level || instruction->count != 1) return NULL;
+  switch (instruction->form) {
+  case FORM_MAP:
+    return instruction->op == OP_GATHER ? kernels->read[fills]
+                                        : kernels->scalar_form(instruction->kernel, fills);
+  case FORM_SLICE: return kernels->read[fills];
+  case FORM_UPDATE: return instruction->operands.items[0].count > 1 ? kernels->write : NULL;
+  default: return NULL;
+  }
+}
+
+static bool reads_vector(const Plan *plan, const Instruction *instruction, size_t operand) {
+  switch (instruction->form) {
+  case FORM_SLICE: return false;
+  case FORM_UPDATE: return instruction->level && operand != 1;
+  case FORM_BRANCH:
+  case FORM_REPEAT: return false;
+  case FORM_CHECK:
+  case FORM_LOOP: return instruction->level;
+  default: return operand && !scalar_kernel(plan, instruction, false);
+  }
+}
+
+static void choose_scalar_kernels(Arena *arena, Plan *plan) {
+  Map filled = {0};
+  for (size_t i = 0; i < plan->code.count; i++) {
+    const Instruction *instruction = &plan->code.items[i];
+    for (size_t k = 0; k < instruction->operands.count; k++) {
+      const Buffer *buffer = instruction->operands.items[k].buffer;
+      if (!buffer->level && (buffer->is_pinned || reads_vector(plan, instruction, k)))
+        map_put(arena, &filled, buffer, buffer);
+    }
+  }
+  for (Instruction *at = plan->code.items; at < plan->code.items + plan->code.count; at++)
+    at->scalar = scalar_kernel(plan, at, map_get(&filled, at->operands.items[0].buffer));
+}
+
 void survey_code(Arena *arena, Plan *plan) {
+  choose_scalar_kernels(arena, plan);
   Map lives = find_lives(arena, plan);
   for (size_t i = 0; i < plan->code.count; i++) {
     const Instruction *instruction = &plan->code.items[i];

@@ -9,8 +9,7 @@ libcore_la_SOURCES += \
   runtime/native/instructions.c \
   runtime/native/native.c \
   runtime/native/native.h \
-  runtime/native/operands.c \
-  runtime/native/scalars.h
+  runtime/native/operands.c
 
 # Generated code is compiled against the interpreter's own headers, kept in the binary as text.
 PRELUDE = \
@@ -18,7 +17,7 @@ PRELUDE = \
   $(srcdir)/runtime/num/maths.h \
   $(srcdir)/runtime/num/noise.h \
   $(srcdir)/runtime/lanes/meanings.h \
-  $(srcdir)/runtime/native/scalars.h
+  $(srcdir)/runtime/lanes/scalars.h
 nodist_libcore_la_SOURCES += runtime/native/prelude.c
 CLEANFILES += runtime/native/prelude.c
 

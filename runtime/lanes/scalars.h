@@ -1,10 +1,8 @@
-/* The simplest meanings again, on single words: generated code works out offsets with them, and
- * most of a program that has only one lane. This is the last part of its prelude. */
+/* The plain meanings again, on single words: for offsets, and for most of a program that has only
+ * one lane. */
 #pragma once
 
 #include "runtime/lanes/meanings.h"
-
-#define AT(address) (*(Ints *)(address))
 
 INLINE uint64_t clamp(uint64_t offset, uint64_t last) { return offset < last ? offset : last; }
 
@@ -16,6 +14,7 @@ typedef union {
 
 INLINE int64_t word_of(double real) { return (Scalar){.as_Reals = real}.as_Ints; }
 INLINE double real_of(int64_t word) { return (Scalar){word}.as_Reals; }
+INLINE int64_t signed_word(uint64_t bits) { return (int64_t)bits; }
 INLINE int64_t same_word(int64_t word) { return word; }
 
 /* Hiding the two values gets a conditional move, which is half the wait of what the compiler would
@@ -47,9 +46,18 @@ INLINE int64_t scalar_SELECT_REAL(int64_t condition, int64_t yes, int64_t no) {
     const __typeof__(args->as_##Type) x = args[0].as_##Type, y = args[1].as_##Type,                \
                                       z = args[2].as_##Type;                                       \
     (void)y, (void)z;                                                                              \
-    return _Generic((value), double : word_of, default : same_word)(value);                        \
+    return _Generic((value), double                                                                \
+                    : word_of, uint64_t                                                            \
+                    : signed_word, default                                                         \
+                    : same_word)(value);                                                           \
   }
 PLAIN_MEANINGS(DEFINE_SCALAR)
 
 #undef Ints
 #undef Bits
+#undef to_bool
+#undef choose_ints
+#undef magnitude
+#undef fused
+#undef square_root
+#undef int_to_real
