@@ -38,6 +38,9 @@ int main(void) {
       cmocka_unit_test(functions_are_accurate_and_alike_at_every_width),
       cmocka_unit_test(ints_divide_down_and_know_when_they_overflow),
       cmocka_unit_test(noise_is_threefry_and_never_repeats),
+      cmocka_unit_test(every_operation_has_native_code_in_every_layout),
+      cmocka_unit_test(noise_made_in_rows_is_that_of_each_turn),
+      cmocka_unit_test(remainders_of_bounded_ints_are_right),
       cmocka_unit_test(gamma_draws_have_their_law),
       cmocka_unit_test(products_match_plain_sums_in_every_layout),
       cmocka_unit_test(carrying_changes_no_bit_and_halves_the_work)};

@@ -30,3 +30,6 @@ void gamma_draws_have_their_law(void **state);
 void native_code_agrees_with_reference(void **state);
 void products_match_plain_sums_in_every_layout(void **state);
 void carrying_changes_no_bit_and_halves_the_work(void **state);
+void every_operation_has_native_code_in_every_layout(void **state);
+void noise_made_in_rows_is_that_of_each_turn(void **state);
+void remainders_of_bounded_ints_are_right(void **state);

@@ -55,6 +55,18 @@ static bool fill_rows(void *worker, Batch *batch) {
   return true;
 }
 
+/* It gathers all the replicates that it may, and fills their rows only then, the last first. */
+static bool stream_rows(void *worker, Batch *batch) {
+  Batch taken = *batch;
+  if (batch_extend(batch)) {
+    ++*(*(const Fixture **)worker)->arrived;
+    if (!stream_rows(worker, batch)) return false;
+  }
+  bool is_filled = fill_rows(worker, &taken);
+  batch->failed = taken.failed;
+  return is_filled;
+}
+
 static void *worker_new(const void *context) {
   const void **worker = malloc(sizeof *worker);
   if (worker) *worker = context;
@@ -186,6 +198,31 @@ static void the_first_failure_is_reported(void **state) {
   }
 }
 
+static void extended_batches_change_no_bit_and_no_error(void **state) {
+  (void)state;
+  Fixture whole, f;
+  atomic_int_least64_t extensions = 0;
+  begin(&whole, 50001);
+  assert_true(run(&whole, 1));
+  for (size_t threads = 2; threads < 8; threads += 2) {
+    begin(&f, 50001);
+    f.job.run = stream_rows;
+    f.job.stream = 30000;
+    f.arrived = &extensions;
+    f.fails_every = 333;
+    assert_false(run(&f, threads));
+    assert_int_equal(f.errors.list.count, 1);
+    assert_string_equal(f.errors.list.items[0].message, "replicate 333");
+    f.fails_every = 0;
+    assert_true(run(&f, threads));
+    assert_same(&whole.summary, &f.summary);
+    assert_int_equal(f.rows, 50001);
+    arena_free(&f.arena);
+  }
+  assert_true(extensions > 0);
+  arena_free(&whole.arena);
+}
+
 static void a_broken_run_resumes_to_the_same_bits(void **state) {
   (void)state;
   Fixture whole, f;
@@ -224,6 +261,7 @@ int test_schedule(void) {
       cmocka_unit_test(threads_and_lanes_change_no_bit),
       cmocka_unit_test(few_replicates_use_every_thread),
       cmocka_unit_test(the_first_failure_is_reported),
+      cmocka_unit_test(extended_batches_change_no_bit_and_no_error),
       cmocka_unit_test(a_broken_run_resumes_to_the_same_bits),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

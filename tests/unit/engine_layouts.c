@@ -1,0 +1,162 @@
+/* The same function must give the same bits however it is laid out, and whatever runs it. */
+#include "tests/unit/engine.h"
+
+#include <math.h>
+
+typedef struct {
+  size_t lanes, chains;
+} Layout;
+
+static bool is_same_word(Kind kind, Word x, Word y) {
+  return x.i == y.i || (kind == KIND_REAL && isnan(x.r) && isnan(y.r));
+}
+
+static Machine *stepped(Bench *bench, const Function *function, Layout *layout, Word param) {
+  PlanOptions options = {.chains = layout->chains, .lanes = layout->lanes};
+  Machine *machine = bench_machine(bench, function, options, &layout->lanes);
+  machine->key = 2027;
+  for (size_t l = 0; l < layout->lanes; l++) {
+    machine->replicate.words[l].i = (int64_t)l;
+    machine->time.words[l].i = -3;
+    for (size_t c = 0; c < layout->chains; c++) *port_at(machine->params, 0, c, l) = param;
+  }
+  assert_true(machine_step(machine, layout->lanes, layout->chains, &bench->errors));
+  return machine;
+}
+
+/* Frees both. */
+static void assert_same_results(const Function *function, Layout layout, Machine *x, Machine *y) {
+  const NodeList *results = &function->body->yields;
+  for (size_t i = 0; i < results->count; i++)
+    for (size_t at = 0; at < results->items[i]->count * layout.chains * layout.lanes; at++) {
+      size_t l = at % layout.lanes, c = at / layout.lanes % layout.chains;
+      size_t e = at / layout.lanes / layout.chains;
+      if (!is_same_word(results->items[i]->kind, *port_at(&x->results[i], e, c, l),
+                        *port_at(&y->results[i], e, c, l)))
+        fail_msg("%s differs at %zu, with %zu lanes of %zu chains", op_name(results->items[i]->op),
+                 e, layout.lanes, layout.chains);
+    }
+  machine_free(x);
+  machine_free(y);
+}
+
+/* ---- Every operation ---- */
+
+static bool takes(Op op, Kind kind) {
+  switch (op_signature(op)) {
+  case SIGNATURE_NUMBERS:
+  case SIGNATURE_ALIKE:
+  case SIGNATURE_COMPARISON: return kind != KIND_BOOL;
+  case SIGNATURE_INTS:
+  case SIGNATURE_INT_TEST: return kind == KIND_INT;
+  case SIGNATURE_REALS: return kind == KIND_REAL;
+  case SIGNATURE_BOOLS: return kind == KIND_BOOL;
+  default: return false;
+  }
+}
+
+static const Function *every_operation(const Compiler *compiler) {
+  Builder *b = ir_begin(compiler);
+  Node *scale = ir_param(b, KIND_REAL, 1), *args[3][3];
+  for (size_t k = 0; k < 3; k++) {
+    args[KIND_REAL][k] = ir_mul(b, ir_noise(b, 1), scale);
+    Node *wide = ir_mul(b, ir_sub(b, args[KIND_REAL][k], ir_real(b, 0.4)), ir_real(b, 100));
+    args[KIND_INT][k] = ir_convert(b, wide, KIND_INT);
+    args[KIND_BOOL][k] = ir_lt(b, wide, ir_real(b, 0));
+  }
+  NodeList results = {0};
+  for (Kind kind = KIND_BOOL; kind <= KIND_REAL; kind++) {
+    Node **x = args[kind];
+    vec_push(b->arena, &results, ir_select(b, args[KIND_BOOL][2], x[0], x[1]));
+    vec_push(b->arena, &results, ir_convert(b, x[0], KIND_REAL));
+    for (Op op = 0; op_is_elementwise(op); op++)
+      if (takes(op, kind))
+        vec_push(b->arena, &results,
+                 op_arity(op) == 1   ? ir_unary(b, op, x[0])
+                 : op_arity(op) == 2 ? ir_binary(b, op, x[0], x[1])
+                                     : ir_ternary(b, op, x[0], x[1], x[2]));
+  }
+  vec_push(b->arena, &results, ir_gamma(b, ir_add(b, scale, ir_real(b, 2)), 1));
+  return ir_end(b, results.items, results.count);
+}
+
+/* Generated code that does not compile would only make a run slow, which no other test sees. */
+void every_operation_has_native_code_in_every_layout(void **state) {
+  (void)state;
+  static const Layout layouts[] = {{1, 1}, {8, 1}, {16, 3}, {64, 2}};
+  for (size_t i = 0; i < COUNT_OF(layouts); i++) {
+    Bench native, interpreter;
+    assert_true(bench_open(&native, NULL, "always") && bench_open(&interpreter, "portable", "off"));
+    const Function *function = every_operation(&native.compiler);
+    Layout layout = layouts[i];
+    Machine *machine = stepped(&native, function, &layout, (Word){.r = 0.9});
+    assert_true(machine_is_native(machine));
+    assert_same_results(function, layout, machine,
+                        stepped(&interpreter, function, &layout, (Word){.r = 0.9}));
+    bench_close(&native);
+    bench_close(&interpreter);
+  }
+}
+
+/* ---- Loops ---- */
+
+/* Three rounds of a loop that draws, whose length is known or else is the param. */
+static const Function *drawing_loops(const Compiler *compiler, int64_t turns, bool is_known) {
+  Builder *b = ir_begin(compiler);
+  Node *param = ir_param(b, KIND_INT, 1);
+  param->is_shared = true;
+  Node *outer = ir_for(b, ir_int(b, 3), (Node *[]){ir_zeros(b, KIND_REAL, 3 * (size_t)turns)}, 1);
+  ir_push_counter(b, loop_turn(outer));
+  Node *inner = ir_for(b, is_known ? ir_int(b, turns) : param, loop_carried(outer), 1);
+  ir_push_counter(b, ir_add(b, loop_turn(inner), ir_int(b, 1)));
+  Node *uniform = ir_noise(b, 1);
+  b->own_noise = true;
+  Node *sum =
+      ir_add(b, ir_unary(b, OP_PROBIT, ir_noise(b, 1)), ir_mul(b, uniform, ir_log(b, uniform)));
+  Node *offset = ir_add(b, ir_mul(b, loop_turn(outer), ir_int(b, turns)), loop_turn(inner));
+  Node *filled = ir_update(b, loop_carried(inner)[0], offset, sum);
+  return ir_end(b, ir_for_end(b, outer, ir_for_end(b, inner, &filled)), 1);
+}
+
+void noise_made_in_rows_is_that_of_each_turn(void **state) {
+  (void)state;
+  static const Layout layouts[] = {{1, 1}, {8, 2}, {32, 1}, {100, 3}};
+  static const int64_t lengths[] = {15, 16, 17, 64, 65, 90, 257};
+  Bench bench;
+  for (size_t w = 0; w < WIDTHS && bench_open(&bench, WIDTH_NAMES[w], "off"); w++) {
+    for (size_t i = 0; i < COUNT_OF(layouts) * COUNT_OF(lengths); i++) {
+      Word turns = {.i = lengths[i % COUNT_OF(lengths)]};
+      Layout layout = layouts[i / COUNT_OF(lengths)];
+      const Function *known = drawing_loops(&bench.compiler, turns.i, true);
+      Machine *in_rows = stepped(&bench, known, &layout, turns);
+      Machine *in_turns =
+          stepped(&bench, drawing_loops(&bench.compiler, turns.i, false), &layout, turns);
+      assert_same_results(known, layout, in_rows, in_turns);
+    }
+    bench_close(&bench);
+  }
+}
+
+/* A remainder whose range is known is found without dividing. */
+void remainders_of_bounded_ints_are_right(void **state) {
+  (void)state;
+  enum { MODULUS = 5000, REACH = 2 * MODULUS + 1 };
+  static const int64_t ends[] = {-MODULUS - 1, -MODULUS, -1,        0,
+                                 MODULUS - 1,  MODULUS,  REACH - 2, REACH - 1};
+  Bench bench;
+  assert_true(bench_open(&bench, NULL, "off"));
+  for (size_t low = 0; low < COUNT_OF(ends); low++)
+    for (size_t high = low + 1; high < COUNT_OF(ends); high++) {
+      Builder *b = ir_begin(&bench.compiler);
+      Node *x = ir_param(b, KIND_INT, 1);
+      x->range = (Range){ends[low], ends[high], 0};
+      const Function *function =
+          ir_end(b, (Node *[]){ir_binary(b, OP_MOD, x, ir_int(b, MODULUS))}, 1);
+      for (size_t at = low; at <= high; at++) {
+        Machine *machine = stepped(&bench, function, &(Layout){8, 1}, (Word){.i = ends[at]});
+        assert_int_equal(machine->results->words->i, (ends[at] % MODULUS + MODULUS) % MODULUS);
+        machine_free(machine);
+      }
+    }
+  bench_close(&bench);
+}
