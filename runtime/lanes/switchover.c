@@ -3,7 +3,7 @@
 
 #include <time.h>
 
-#define SECONDS_BETWEEN_POLLS 0.0005
+#define SECONDS_BETWEEN_POLLS 0.0003
 /* The clock costs as much as a short step, so only some of those are timed. */
 #define SECONDS_BETWEEN_TIMINGS 0.0001
 enum { MOST_STEPS_BETWEEN_TIMINGS = 256 };

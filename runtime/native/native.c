@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* A look in the cache takes a fraction of a millisecond, and a compiler a fraction of a second. */
-#define SECONDS_BEFORE_LOOKING 0.0005
+#define SECONDS_BEFORE_LOOKING 0.0003
 #define SECONDS_BEFORE_BUILDING 0.01
 #define SECONDS_PER_INSTRUCTION 0.0002
 enum { MOST_INSTRUCTIONS = 4000, MOST_DOUBLINGS = 7 };

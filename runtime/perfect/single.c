@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+enum { PASSES = 4 };
+
 typedef struct Lane {
   Trial *trial;
   int64_t wait;         /* steps until it is next looked at */
@@ -15,7 +17,8 @@ typedef enum { VERDICT_GO_ON, VERDICT_DONE, VERDICT_FAILED } Verdict;
 typedef struct {
   Trial *trials;
   size_t count, next;
-  int64_t early; /* of chains: the time that parts the long runs from the short */
+  int passes; /* of chains: those that are left, and the runs that this one takes */
+  int64_t shortest, too_long;
 } Queue;
 
 typedef struct Track Track;
@@ -161,13 +164,17 @@ bool certify_by_one_box(Worker *worker, Trial *trials, size_t count, Batch *batc
 
 /* ---- One chain ---- */
 
-/* It goes through the trials twice, for the long runs first, so that none is left to run alone. */
+/* The long runs go first, so that none is left to run alone. Each pass through the trials takes
+ * those down to half the length of the pass before, and the last takes all the rest. */
 static Trial *next_chain(const Track *track, Queue *queue) {
   (void)track;
-  while (queue->next < 2 * queue->count) {
-    bool is_first_pass = queue->next < queue->count;
-    Trial *trial = &queue->trials[queue->next++ - (is_first_pass ? 0 : queue->count)];
-    if ((trial->time < queue->early) == is_first_pass) return trial;
+  for (; queue->passes; queue->passes--, queue->next = 0) {
+    while (queue->next < queue->count) {
+      Trial *trial = &queue->trials[queue->next++];
+      if (-trial->time >= queue->shortest && -trial->time < queue->too_long) return trial;
+    }
+    queue->too_long = queue->shortest;
+    queue->shortest = queue->passes > 2 ? queue->shortest / 2 : 0;
   }
   return NULL;
 }
@@ -191,5 +198,6 @@ bool run_to_present(Worker *worker, Trial *trials, size_t count, Batch *batch) {
   Track track = {
       worker,     batch,       worker->plain, sampler->leaves.count, plan_lanes(sampler->plain),
       next_chain, start_chain, take_sample};
-  return run_track(&track, (Queue){trials, count, 0, (int64_t)(total / ((double)count + 1))});
+  return run_track(&track, (Queue){trials, count, 0, PASSES,
+                                   (int64_t)(-2 * total / ((double)count + 1)), INT64_MAX});
 }
