@@ -56,8 +56,8 @@ Explorer *explorer_new(const ExplorerOptions *options) {
   Explorer *explorer = NEW(compiler->arena, Explorer);
   Probe *probe = &explorer->probe;
   explorer->options = *options;
-  if (!probe_build(compiler, options->step, options->space, options->chains, options->origin,
-                   probe))
+  if (!probe_build(compiler, options->step, options->space, options->chains, options->keeps_map,
+                   options->origin, probe))
     return NULL;
   const Plan *plan =
       plan_new(options->engine, compiler, on_positions(compiler, probe, options->space),

@@ -15,6 +15,7 @@ typedef struct {
   const Origin *origin; /* for errors */
   bool raises;          /* a check that can fail is an error; otherwise it leaves a gap */
   Arena *arena;         /* for the forest */
+  bool keeps_map;       /* otherwise the edges of one chain need no thresholds */
 } ExplorerOptions;
 
 typedef enum { GROWN, GROWTH_TOO_LARGE, GROWTH_FAILED } Growth;

@@ -14,6 +14,7 @@ enum {
   LIMIT_WAYS = 1 << 14, /* from one state, to sum p(x, y) with no table */
   FEW_WAYS = 256,
   MOST_SLOTS_SUMMED = 64,
+  USUAL_SUMS = 1 << 16,
   MAPPED_STATES = 1 << 12,
   COST_OF_A_LEVEL = 100 /* of a tree, in the units of region_cost */
 };
@@ -80,9 +81,11 @@ static bool find_ways(Joiner *joiner, const Compiler *attempt) {
   const Kernel *kernel = joiner->kernel;
   Probe *probe = &joiner->probe;
   if (kernel->matrix ||
-      !probe_build(attempt, kernel->step, kernel->space, 1, kernel->origin, probe) ||
+      !probe_build(attempt, kernel->step, kernel->space, 1, false, kernel->origin, probe) ||
       probe->ways > LIMIT_WAYS || probe->slots > MOST_SLOTS_SUMMED)
     return false;
+  probe->ways = count_ways(attempt, probe, kernel->space);
+  if (probe->ways > LIMIT_WAYS) return false;
   for (size_t i = 0; i < joiner->layers.list.count; i++) {
     const Layer *layer = &joiner->layers.list.items[i];
     if (layer->tag != LAYER_PROPOSAL) continue;
@@ -110,7 +113,9 @@ static bool find_masses(Joiner *joiner, const Coupling *coupling, MassSource *so
   bool has_ways = find_ways(joiner, &attempt);
   bool has_draws = coupling->log_density || draws_make_step(&attempt, joiner->kernel);
   attempt = compiler_with_errors(compiler, &reasons);
-  bool has_table = find_table(joiner, &attempt, has_ways || has_draws ? WORK_FOR_MASSES : 0);
+  /* A row of the table costs what one sum over the ways does, and a run makes many of those. */
+  bool can_do_without = has_draws || (has_ways && space_size(joiner->kernel->space) > USUAL_SUMS);
+  bool has_table = find_table(joiner, &attempt, can_do_without ? WORK_FOR_MASSES : 0);
   if (!has_table && !reasons.list.count) return false;
   *source = has_table                                                    ? MASSES_OF_TABLE
             : has_ways && (!has_draws || joiner->probe.ways <= FEW_WAYS) ? MASSES_OF_WAYS

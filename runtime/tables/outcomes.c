@@ -14,14 +14,20 @@ static Node *element_of(Builder *b, Node *array, Node *element) {
 
 /* ---- Discrete draws ---- */
 
-/* A law with no last outcome ends at the last that noise can give. */
+static Node *outcomes_reached(Builder *b, const Law *law, Node *const *params) {
+  Node *last = law_quantile(b, law, params, ir_real(b, 1 - LEAST_UNIFORM));
+  Node *first = law_outcome(b, law, params, ir_int(b, 0)).value;
+  return ir_add(b, ir_convert(b, ir_sub(b, last, first), KIND_INT), ir_int(b, 1));
+}
+
+/* A law with no last outcome ends at the last that noise can give, which is costly to find. */
 static Node *outcome_count(Builder *b, const Law *law, Node *const *params) {
   Node *count = law_outcome_count(b, law, params);
   if (count->range.high < INT64_MAX || law->family->is_joint) return count;
-  Node *last = law_quantile(b, law, params, ir_real(b, 1 - LEAST_UNIFORM));
-  Node *first = law_outcome(b, law, params, ir_int(b, 0)).value;
-  Node *reached = ir_add(b, ir_convert(b, ir_sub(b, last, first), KIND_INT), ir_int(b, 1));
-  return ir_select(b, ir_eq(b, count, ir_int(b, INT64_MAX)), reached, count);
+  if (node_is_constant(count)) return outcomes_reached(b, law, params);
+  Node *branch = ir_if(b, ir_eq(b, count, ir_int(b, INT64_MAX)));
+  ir_else(b, branch, (Node *[]){outcomes_reached(b, law, params)}, 1);
+  return ir_if_end(b, branch, &count, 1)[0];
 }
 
 static Piece draw_outcome(Copier *copier, const Node *draw, size_t element, Node *k) {

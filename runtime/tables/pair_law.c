@@ -51,7 +51,7 @@ static bool begin_base(PairLaw *law) {
     law->overlapper = overlapper_new(compiler->arena, map);
   else
     law->explorer = explorer_new(&(ExplorerOptions){engine, *compiler, joint.step, kernel.space, 2,
-                                                    kernel.origin, true, compiler->arena});
+                                                    kernel.origin, true, compiler->arena, true});
   return law->overlapper || law->explorer;
 }
 

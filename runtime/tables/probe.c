@@ -10,6 +10,7 @@ typedef struct {
   Choices choices;
   Probe *probe;
   size_t chains, whiles;
+  bool is_for_map;
   Node *outcomes, *raises;
   Node *status, *slot; /* as they are where the builder is */
   NodeList records;    /* of the region being built */
@@ -60,8 +61,9 @@ static Node *make_choice(Copier *copier, const Node *node, size_t element) {
   fields[RECORD_COUNT] = ir_select(b, is_going(b, prober), piece.count, ir_int(b, 0));
   fields[RECORD_MASS] = ir_convert(b, piece.mass, KIND_REAL);
   /* Only a uniform that decides again needs to be placed. */
-  fields[RECORD_LOW] = node->op == OP_DRAW && prober->chains == 1 ? ir_real(b, 0) : piece.low;
-  fields[RECORD_HIGH] = piece.high;
+  bool decides_once = node->op == OP_DRAW && prober->chains == 1;
+  fields[RECORD_LOW] = decides_once ? ir_real(b, 0) : piece.low;
+  fields[RECORD_HIGH] = decides_once && !prober->is_for_map ? ir_real(b, 0) : piece.high;
   fields[RECORD_SOURCE] = ir_int(b, (int64_t)source_number(b, prober, &piece));
   fields[RECORD_ELEMENT] = piece.element;
   const NodeList *args = &piece.source->args;
@@ -70,6 +72,7 @@ static Node *make_choice(Copier *copier, const Node *node, size_t element) {
   add_records(b, prober, ir_concat(b, fields, width));
   int64_t most = piece.count->range.high;
   prober->probe->ways *= most < INT64_MAX / 2 ? (double)most : USUAL_OUTCOMES;
+  prober->probe->guesses_ways |= most >= INT64_MAX / 2;
   stop_unless(b, prober, ir_lt(b, ir_real(b, 0), piece.mass), ir_int(b, STATUS_IMPOSSIBLE));
   return piece.value;
 }
@@ -237,8 +240,8 @@ static void find_most_counters(void *context, Node *node) {
 }
 
 bool probe_build(const Compiler *compiler, const Function *step, const Space *space, size_t chains,
-                 const Origin *origin, Probe *probe) {
-  Prober prober = {.probe = probe, .chains = chains};
+                 bool is_for_map, const Origin *origin, Probe *probe) {
+  Prober prober = {.probe = probe, .chains = chains, .is_for_map = is_for_map};
   if (!find_choices(compiler, step, &prober.choices)) return false;
   const Function *function = prober.choices.function;
   *probe = (Probe){.slots = choices_in(&prober.choices, function->body), .ways = 1};

@@ -36,12 +36,17 @@ typedef struct {
   const Function *function; /* a check fails only if `raises` is set */
   size_t slots, record_width;
   double ways; /* about the most that there are from one state; inf with a `while` that draws */
+  bool guesses_ways; /* some choice has no bound on its outcomes */
   VEC(NoiseSource) sources;
 } Probe;
 
-/* `step` takes a state of the space, or nothing, and gives one. */
+/* `step` takes a state of the space, or nothing, and gives one. Unless it is for a map or a pair,
+ * the records of draws have masses but no ends, which cost far more. */
 bool probe_build(const Compiler *compiler, const Function *step, const Space *space, size_t chains,
-                 const Origin *origin, Probe *probe);
+                 bool is_for_map, const Origin *origin, Probe *probe);
 
+/* `ways`, or more if it is a guess and the states at the ends or the middle of the space have more.
+ */
+double count_ways(const Compiler *compiler, const Probe *probe, const Space *space);
 /* p(x, y) with no table, by running the probe on every way from x. `ways` must be finite. */
 Node *build_mass_by_ways(Builder *b, const Probe *probe, Node *const *x, Node *const *y);

@@ -12,6 +12,8 @@ enum {
   SAMPLE_EDGES = 1 << 17,
   SAMPLE_SHARE = 16, /* of the states, after which the size of the table is foretold */
   UNEVENNESS = 4,    /* how far the first states may be above their share */
+  FORECAST_STATES = 32,
+  FORECAST_MARGIN = 2,
   MOST_ELEMENTS_SHOWN = 24
 };
 
@@ -111,16 +113,39 @@ static void reserve_for_rest(Tabulator *t, size_t done, bool keeps_map) {
   vec_reserve(arena, &forest->edges, (size_t)(growth * (double)forest->edges.count));
 }
 
+/* Later states may have more ways than the first. So a table that proves large has a few states
+ * from all over the space explored, and forgotten, to see whether it is far too large. No one of
+ * them counts for much, since it may be the only one of its kind. */
+static Growth forecast(Tabulator *t) {
+  Forest *forest = explorer_forest(t->explorer);
+  const Forest before = *forest;
+  size_t share = t->most_edges / t->size + 1, most = UNEVENNESS * share, total = 0;
+  for (size_t i = 0, stretch = t->size / FORECAST_STATES; i < FORECAST_STATES; i++) {
+    Target state = (Target)(i * stretch + hash_word(i, 0) % stretch);
+    Growth growth = explorer_grow(t->explorer, state, 1, before.edges.count + most);
+    if (growth == GROWTH_FAILED) return growth;
+    total += growth == GROWN ? forest->edges.count - before.edges.count : most;
+    forest->roots.count = before.roots.count;
+    forest->branches.count = before.branches.count;
+    forest->edges.count = before.edges.count;
+    forest->addresses.count = before.addresses.count;
+  }
+  return total > (size_t)FORECAST_MARGIN * FORECAST_STATES * share ? GROWTH_TOO_LARGE : GROWN;
+}
+
 /* It gives up early if the states so far are well above their share of the limit. */
 static bool add_rows(Tabulator *t, bool keeps_map) {
   const Forest *forest = explorer_forest(t->explorer);
   size_t cleared = 0;
+  bool wants_forecast = t->size / SAMPLE_SHARE >= FORECAST_STATES;
   for (size_t done = 0, batch = 1; done < t->size;) {
     if (batch > t->size - done) batch = t->size - done;
     double share = (double)t->most_edges * (double)(done + batch) / (double)t->size;
     size_t allowed = (size_t)fmin(UNEVENNESS * share + SAMPLE_EDGES, (double)t->most_edges);
     size_t first_root = forest->roots.count, first_edge = forest->edges.count;
     Growth growth = explorer_grow(t->explorer, (Target)done, batch, allowed - cleared);
+    if (growth == GROWN && wants_forecast && cleared + forest->edges.count > SAMPLE_EDGES)
+      growth = forecast(t), wants_forecast = false;
     if (growth != GROWN) return growth == GROWTH_TOO_LARGE && refuse_ways(t);
     for (size_t i = 0; i < batch; i++)
       if (!add_row(t, done + i, forest->roots.items[first_root + i])) return false;
@@ -167,8 +192,9 @@ const Table *table_of_kernel(Engine *engine, const Compiler *compiler, const Ker
     return table;
   }
   Tabulator t = {.size = table->size};
-  t.options = (ExplorerOptions){engine, *compiler,      kernel->step,   kernel->space,
-                                1,      kernel->origin, options.raises, compiler->arena};
+  t.options =
+      (ExplorerOptions){engine,         *compiler,      kernel->step,    kernel->space,    1,
+                        kernel->origin, options.raises, compiler->arena, options.keeps_map};
   if (!tabulate(&t, options)) return NULL;
   table->rows = (Transitions){.size = t.size,
                               .row_start = t.row_start,
@@ -191,8 +217,8 @@ const ProposalTable *table_of_proposal(Engine *engine, const Compiler *compiler,
                                        const Proposal *proposal, const Space *space) {
   Arena scratch = {.exhausted = compiler->arena->exhausted};
   Tabulator t = {.size = 1};
-  t.options = (ExplorerOptions){engine, *compiler,        proposal->draw, space,
-                                1,      proposal->origin, true,           &scratch};
+  t.options = (ExplorerOptions){engine,           *compiler, proposal->draw, space, 1,
+                                proposal->origin, true,      &scratch,       false};
   ProposalTable *table = NULL;
   if (tabulate(&t, (TableOptions){0})) {
     double *masses = NEW_ARRAY(compiler->arena, double, (size_t)space_size(space));

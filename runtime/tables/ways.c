@@ -2,6 +2,8 @@
 #include "lang/ir/copy.h"
 #include "runtime/tables/probe.h"
 
+#include <math.h>
+
 /* One field of every slot's record. */
 static Node *column(Builder *b, const Probe *probe, Node *records, size_t field) {
   size_t slots = records->count / probe->record_width;
@@ -50,6 +52,40 @@ static Node *next_outcomes(Builder *b, Node *outcomes, Node *counts, Node **agai
   *again = ir_le(b, ir_int(b, 0), wheel);
   return ir_select(b, ir_lt(b, slots, wheel), outcomes,
                    ir_select(b, ir_eq(b, slots, wheel), stepped, ir_int(b, 0)));
+}
+
+/* The leaf with every element at the start (0), the middle (1) or the end (2) of its domain. */
+static Node *leaf_at(Builder *b, const Leaf *leaf, uint64_t halves) {
+  const Domain *domain = leaf->domain;
+  uint64_t low = (uint64_t)domain->low.i, span = (uint64_t)domain->high.i - low;
+  Word *words = NEW_ARRAY(b->arena, Word, leaf->count);
+  for (size_t e = 0; e < leaf->count; e++) {
+    if (domain->tag == DOMAIN_PERMUTATION)
+      words[e].i = 1 + (int64_t)(e % leaf->shape.dims[leaf->shape.rank - 1]);
+    else if (domain->tag == DOMAIN_LISTED)
+      words[e] = domain->values[(domain->value_count - 1) * halves / 2];
+    else
+      words[e].i = (int64_t)(low + (halves == 2 ? span : span / 2 * halves));
+  }
+  return ir_constant(b->arena, domain->kind, words, leaf->count);
+}
+
+double count_ways(const Compiler *compiler, const Probe *probe, const Space *space) {
+  LeafList leaves = space_leaves(compiler->arena, space);
+  Node **args = NEW_ARRAY(compiler->arena, Node *, PROBE_STATE + leaves.count);
+  double ways = probe->ways;
+  for (uint64_t halves = 0; probe->guesses_ways && halves <= 2; halves++) {
+    Builder *b = ir_begin(compiler);
+    args[PROBE_OUTCOMES] = ir_zeros(b, KIND_INT, probe->slots);
+    args[PROBE_RAISES] = ir_bool(b, false);
+    for (size_t i = 0; i < leaves.count; i++)
+      args[PROBE_STATE + i] = leaf_at(b, &leaves.items[i], halves);
+    Node *counts =
+        column(b, probe, ir_inline(b, probe->function, args)[PROBE_RECORDS], RECORD_COUNT);
+    Node *product = ir_reduce(b, OP_PRODUCT, ir_max(b, counts, ir_real(b, 1)));
+    if (node_is_constant(product)) ways = fmax(ways, product->words->r);
+  }
+  return ways;
 }
 
 Node *build_mass_by_ways(Builder *b, const Probe *probe, Node *const *x, Node *const *y) {
