@@ -44,7 +44,8 @@ static Node **walk_loop(Builder *b, const Walk *w, Node *u) {
   for (int j = 0; j < STRIDE; j++)
     take_mass(b, w, plus(b, first, j), ir_div(b, ir_real(b, 1), plus(b, first, j + 1)), now);
   Node *goes_on = ir_any(b, ir_le(b, ir_real(b, 0), now[LEFT]));
-  return ir_while_end(b, loop, now, ir_and(b, goes_on, ir_lt(b, first, ir_real(b, MOST_STEPS))));
+  Node *has_room = ir_lt(b, loop_turn(loop), ir_int(b, (MOST_STEPS + STRIDE - 1) / STRIDE));
+  return ir_while_end(b, loop, now, ir_and(b, goes_on, has_room));
 }
 
 static bool replace_quantile(Copier *copier, const Node *node) {

@@ -58,8 +58,8 @@ View buffer_over(Planner *p, const Facts *result, size_t count, const View *args
     Buffer *old = args[i].buffer;
     bool fits = old->end == p->position && old->level == result->level && old->count == count;
     for (size_t k = 0; k < arg_count; k++) fits &= args[k].buffer != old || is_whole(args[k]);
-    if (!fits || old->is_pinned) continue;
-    old->end = 0;
+    if (!fits || old->is_pinned || old->is_succeeded) continue;
+    old->is_succeeded = true;
     View view = buffer_in(p, old->slot);
     keep_until(p, view.buffer, result->last);
     return view;
@@ -71,7 +71,7 @@ void release_buffers(Planner *p) {
   const BufferList *ending = &p->ending[p->position];
   for (size_t i = 0; i < ending->count; i++) {
     Buffer *buffer = ending->items[i];
-    if (buffer->end != p->position || buffer->is_pinned) continue;
+    if (buffer->end != p->position || buffer->is_pinned || buffer->is_succeeded) continue;
     Slot *list = free_list(p, buffer->level, buffer->count);
     buffer->slot->next_free = list->next_free;
     list->next_free = buffer->slot;

@@ -2,6 +2,8 @@
 #include "lang/base/limits.h"
 #include "runtime/lanes/runner.h"
 
+#include <string.h>
+
 /* Whether the operands' rows lie end to end, so that an array is one long row. */
 static bool is_one_row(const Operand *operands, size_t operand_count, Extent extent, size_t width) {
   size_t row = extent.vectors * width;
@@ -49,10 +51,12 @@ static bool run_map(Runner *runner, Step *step) {
 }
 
 static bool run_cached(Runner *runner, Step *step) {
-  int64_t place = step->operands[3].at->i;
-  if (step->cached_at == runner->epoch && step->cached_place == place) return true;
+  const Operand *places = &step->operands[3];
+  size_t bytes = (places->lane ? width_now(runner).lanes : 1) * sizeof(Word);
+  if (step->cached_at == runner->epoch && memcmp(step->cached_places, places->at, bytes) == 0)
+    return true;
   step->cached_at = runner->epoch;
-  step->cached_place = place;
+  memcpy(step->cached_places, places->at, bytes);
   run_directly(runner, step, step->instruction->kernel);
   return true;
 }
@@ -130,7 +134,7 @@ static bool run_when(Runner *runner, Step *step) {
 static bool run_turn(Runner *runner, Step *step, int64_t turn) {
   const atomic_bool *interrupted = runner->plan->interrupted;
   if (interrupted && atomic_load_explicit(interrupted, memory_order_relaxed)) return false;
-  runner->plan->kernels->fill(step->operands[0].at, turn);
+  if (!step->operands[0].lane) runner->plan->kernels->fill(step->operands[0].at, turn);
   return run_body(runner, step);
 }
 
@@ -144,14 +148,20 @@ static bool run_loop_from(Runner *runner, Step *step, int64_t turn) {
   enum { SUSPICIOUS_TURN = 1 << 12 };
   const Width before = width_now(runner);
   const bool is_while = step->instruction->node->op == OP_WHILE;
-  for (; step->level ? narrow_to_guard(runner, step) : step->operands[1].at->i; turn++) {
+  for (;; turn++) {
+    Turn next = step->level               ? begin_turn(runner, step)
+                : step->operands[1].at->i ? TURN_BEGUN
+                                          : TURN_NONE;
+    if (next == TURN_FAILED) return false;
+    if (next == TURN_NONE) break;
     if (is_while && turn > LIMIT_WHILE) {
       runner->failure = step;
       return false;
     }
     /* One vector goes ahead alone, so that an endless loop is found at the cost of that one. */
     const Width all = width_now(runner);
-    if (is_while && turn == SUSPICIOUS_TURN && step->level && all.lanes > WIDEST) {
+    if (is_while && turn == SUSPICIOUS_TURN && step->level && all.lanes > WIDEST &&
+        !is_trying_ahead(step)) {
       widen_to(runner, (Width){WIDEST, all.swaps});
       if (!run_loop_from(runner, step, turn)) return false;
       widen_to(runner, all);

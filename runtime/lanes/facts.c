@@ -1,5 +1,7 @@
 #include "runtime/lanes/facts.h"
 
+enum { FEW_TURNS = 64 };
+
 Facts *facts_of(Analysis *analysis, const Node *node) {
   Facts *facts = map_get(&analysis->facts, node);
   if (!facts) {
@@ -117,6 +119,30 @@ static Level operation_level(Analysis *analysis, const Node *node) {
   }
 }
 
+/* Whether a loop goes on only while its turn is below some small number. */
+static bool bounds_turn(const Node *again, const Node *loop) {
+  Node *const *args = again->args.items;
+  if (again->op == OP_AND) return bounds_turn(args[1], loop);
+  return again->op == OP_LT && args[0] == loop_turn(loop) && args[1]->range.high <= FEW_TURNS;
+}
+
+static void find_hazard(void *found, Node *node) {
+  *(bool *)found |= node->op == OP_CHECK ||
+                    (node->op == OP_WHILE &&
+                     !bounds_turn(node->bodies[0]->yields.items[node->results.count], node));
+}
+
+/* Whether each turn stands alone, is short and cannot fail, so that it may be tried before it is
+ * due. */
+static bool only_redraws(Analysis *analysis, const Node *loop) {
+  if (loop->op != OP_WHILE) return false;
+  for (size_t i = 0; i < loop->results.count; i++)
+    if (facts_of(analysis, loop_carried(loop)[i])->uses.count) return false;
+  bool can_fail = false;
+  region_walk(loop->bodies[0], find_hazard, &can_fail);
+  return !can_fail;
+}
+
 static void raise_region(Analysis *analysis, const Region *region, Level guard);
 
 /* A control node's own level is that of the guard it makes, or uniform if it makes none. */
@@ -127,6 +153,7 @@ static void raise_control(Analysis *analysis, const Node *node, Level guard) {
   if (level_of(analysis, decider))
     raise_level(analysis, node, level_join(guard, level_of(analysis, decider)));
   Level own = level_of(analysis, node);
+  if (own && only_redraws(analysis, node)) raise_level(analysis, loop_turn(node), analysis->shared);
   for (size_t i = 0; node->op != OP_IF && i < node->results.count; i++) {
     raise_level(analysis, node->results.items[i], level_of(analysis, loop_starts(node)[i]));
     raise_level(analysis, loop_carried(node)[i], level_of(analysis, node->results.items[i]));

@@ -39,6 +39,7 @@ static size_t open_guarded(Planner *p, Form form, View turn, View lanes) {
 
 static void close_body(Planner *p, size_t opener) {
   p->plan->code.items[opener].body = p->plan->code.count - opener - 1;
+  p->plan->code.items[opener].end = p->position;
 }
 
 /* ---- Branches ---- */
@@ -179,7 +180,9 @@ static void plan_loop(Planner *p, const Node *loop) {
   const Facts *facts = facts_of(&p->analysis, loop);
   const Guard *outer = p->guard;
   size_t end = facts->ends[0], count = loop->results.count, opener;
-  View *carried = place_carried(p, loop, end), turn = new_buffer(p, LEVEL_UNIFORM, 1, end);
+  View *carried = place_carried(p, loop, end),
+       turn = new_buffer(p, level_of(&p->analysis, loop_turn(loop)), 1, end);
+  if (turn.level) add_move(p, turn, p->falsity);
   facts_of(&p->analysis, loop_turn(loop))->view = turn;
   const Guard *alive =
       loop->op == OP_WHILE || facts->level ? new_guard(p, facts->level, end) : NULL;
@@ -196,6 +199,7 @@ static void plan_loop(Planner *p, const Node *loop) {
   View again = alive ? plan_again(p, loop, turn, alive->lanes) : turn;
   add_moves(p, carried, loop->bodies[0]->yields.items, count);
   if (alive) add_map(p, OP_TO_INT, false, alive->lanes, &again, 1);
+  if (turn.level) add_map(p, OP_ADD, false, turn, (View[]){turn, p->truth}, 2);
   close_body(p, opener);
   p->guard = outer;
   for (size_t i = 0; i < count; i++) bind_buffer(p, loop->results.items[i], carried[i]);

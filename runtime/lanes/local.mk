@@ -1,4 +1,5 @@
 libcore_la_SOURCES += \
+  runtime/lanes/ahead.c \
   runtime/lanes/buffers.c \
   runtime/lanes/engine.c \
   runtime/lanes/execute.c \

@@ -39,6 +39,9 @@ static void place_code(Runner *runner) {
     for (size_t k = 0; k < instruction->operands.count; k++)
       step->operands[k] = place(runner, instruction->operands.items[k]);
     step_prepare(runner, step);
+    ahead_prepare(runner, step);
+    if (instruction->form == FORM_CACHED)
+      step->cached_places = NEW_ARRAY(&runner->arena, Word, plan->lanes);
   }
 }
 

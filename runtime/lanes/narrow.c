@@ -5,22 +5,30 @@
 /* In additions of one lane: what it costs to swap a word and swap it back. */
 enum { COST_OF_SWAPPING = 40, TURNS_EXPECTED = 3, BUSY_TURNS = 7, FIRST_VECTORS = 4 };
 
-static void swap_lanes(const Runner *runner, const Swap *swaps, size_t count) {
-  const Plan *plan = runner->plan;
-  const Instruction *control = swaps->step->instruction;
-  for (size_t i = 0; i < control->outer_slots.count; i++) {
-    const Slot *slot = control->outer_slots.items[i];
-    size_t rows = slot->count * (slot->level == LEVEL_CHAIN ? plan->chains : 1);
-    for (Word *row = runner->memory + slot->offset; rows--; row += plan->lanes)
-      for (size_t s = 0; s < count; s++) {
-        Word kept = row[swaps[s].front];
-        row[swaps[s].front] = row[swaps[s].back];
-        row[swaps[s].back] = kept;
-      }
+static void swap_in_row(Word *row, const Swap *swaps, size_t count) {
+  for (size_t s = 0; s < count; s++) {
+    Word kept = row[swaps[s].front];
+    row[swaps[s].front] = row[swaps[s].back];
+    row[swaps[s].back] = kept;
   }
 }
 
-static void set_lanes(Runner *runner, size_t lanes) {
+/* What nothing needs after the body is only brought to the front. */
+static void swap_lanes(const Runner *runner, const Swap *swaps, size_t count, bool is_undoing) {
+  const Plan *plan = runner->plan;
+  const Instruction *control = swaps->step->instruction;
+  for (size_t i = 0; i < (is_undoing ? control->lasting_slots : control->outer_slots.count); i++) {
+    const Slot *slot = control->outer_slots.items[i];
+    size_t rows = slot_rows(plan, slot);
+    for (Word *row = runner->memory + slot->offset; rows--; row += plan->lanes)
+      if (i < control->lasting_slots)
+        swap_in_row(row, swaps, count);
+      else
+        for (size_t s = 0; s < count; s++) row[swaps[s].front] = row[swaps[s].back];
+  }
+}
+
+void set_lanes(Runner *runner, size_t lanes) {
   size_t width = runner->plan->kernels->width;
   for (Level level = LEVEL_SHARED; level <= LEVEL_CHAIN; level++) {
     runner->extents[level].lanes = lanes;
@@ -42,7 +50,7 @@ static void pack(Runner *runner, const Step *step, const uint64_t *alive, size_t
                              word * 64 + (size_t)__builtin_ctzll(strays)};
       holes &= holes - 1;
     }
-  if (made) swap_lanes(runner, swaps, made);
+  if (made) swap_lanes(runner, swaps, made, false);
   runner->swap_count += made;
   set_lanes(runner, kept);
 }
@@ -52,6 +60,17 @@ static bool is_worth_narrowing(const Instruction *control, size_t lanes, size_t 
   double saved = (double)(lanes - kept) * control->body_cost *
                  (control->form == FORM_LOOP ? TURNS_EXPECTED : 1);
   return 2 * kept <= lanes && saved > (double)(count * control->outer_words * COST_OF_SWAPPING);
+}
+
+size_t list_lanes(const Runner *runner, const Step *step, uint64_t *alive) {
+  const Extent *extent = &runner->extents[LEVEL_CHAIN];
+  return runner->plan->kernels->list(&step->sweep, extent->vectors, extent->chains, alive);
+}
+
+bool narrow_to_lanes(Runner *runner, const Step *step, const uint64_t *alive, size_t count) {
+  bool narrows = is_worth_narrowing(step->instruction, width_now(runner).lanes, count);
+  if (narrows) pack(runner, step, alive, count);
+  return narrows;
 }
 
 /* A branch that many lanes took is likely to be taken by some in the first vectors next time. */
@@ -69,10 +88,9 @@ bool narrow_to_guard(Runner *runner, Step *step) {
   if (!control->outer_slots.count || extent.lanes <= WIDEST) return any_lane(runner, step);
   if (extent.vectors >= FIRST_VECTORS && is_still_busy(runner, step)) return true;
   uint64_t alive[MOST_LANES / 64] = {0};
-  size_t count = runner->plan->kernels->list(&step->sweep, extent.vectors, extent.chains, alive);
-  bool narrows = !count || is_worth_narrowing(control, extent.lanes, count);
-  if (count && narrows) pack(runner, step, alive, count);
-  step->busy_turns = !narrows && control->form == FORM_WHEN ? BUSY_TURNS : 0;
+  size_t count = list_lanes(runner, step, alive);
+  bool is_busy = count && !narrow_to_lanes(runner, step, alive, count);
+  step->busy_turns = is_busy && control->form == FORM_WHEN ? BUSY_TURNS : 0;
   return count;
 }
 
@@ -88,7 +106,7 @@ void widen_to(Runner *runner, Width width) {
            last[-(ptrdiff_t)count].back < last[1 - (ptrdiff_t)count].back)
       count++;
     runner->swap_count -= count;
-    swap_lanes(runner, &runner->swaps[runner->swap_count], count);
+    swap_lanes(runner, &runner->swaps[runner->swap_count], count, true);
   }
   if (width.lanes != runner->extents[LEVEL_SHARED].lanes) set_lanes(runner, width.lanes);
 }

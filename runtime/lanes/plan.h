@@ -31,6 +31,7 @@ typedef struct {
   Slot *slot;
   const Word *constant; /* instead of a slot */
   bool holds_reals;
+  bool is_succeeded;  /* another buffer has taken its slot over, at `end` */
   bool is_pinned;     /* it lasts from step to step, or is seen from outside */
   size_t end;         /* the last position that needs it */
   const Guard *guard; /* every lane outside this guard is of no interest */
@@ -46,7 +47,7 @@ typedef struct {
 /* Operand 0 is the output, where there is one. A guard is a bool that picks the lanes to act on. */
 typedef enum {
   FORM_MAP,         /* `kernel` on (out, arguments...) */
-  FORM_CACHED,      /* a block of noise, made again only if its uniform place has changed */
+  FORM_CACHED,      /* a block of noise, made again only if its place has changed */
   FORM_PAIRS,       /* (out, replicate, time, places): both uniforms of each block */
   FORM_SPREAD,      /* (out, uniform): repeats each element to fill a vector */
   FORM_SLICE,       /* (out, array, offset) */
@@ -63,7 +64,8 @@ typedef enum {
   FORM_BRANCH,      /* (-, uniform condition): the body or else the other body */
   FORM_WHEN,        /* (-, guard, running, false): the body, if any lane is left */
   FORM_REPEAT,      /* (turn, uniform trips) */
-  FORM_LOOP         /* (turn, guard, running, false): the body, while any lane is left */
+  FORM_LOOP         /* (turn, guard, running, false): the body, while any lane is left. If the turn
+ is not uniform, the body counts it. */
 } Form;
 
 typedef struct {
@@ -77,8 +79,9 @@ typedef struct {
   const Node *node;
   size_t body, other_body; /* the instructions that follow and belong to it */
   /* Of a WHEN or LOOP that may narrow to the lanes that it has left. Costs are for one lane. */
-  VEC(const Slot *) outer_slots;
-  size_t outer_words;
+  VEC(const Slot *) outer_slots; /* those that are needed after the body come first */
+  size_t lasting_slots, outer_words;
+  size_t end; /* the position at which the body ends */
   double body_cost;
   /* Of a SLICE that need not copy: how far on its one reader is, and as which operand it reads. */
   size_t reader, reader_operand;
@@ -113,6 +116,10 @@ Plan *plan_compile(Engine *engine, const Compiler *compiler, const Function *fun
 
 /* A machine in `plan->words` zeroed words that outlive it, or in its own if `memory` is NULL. */
 Machine *machine_in(const Plan *plan, Word *memory);
+
+static inline size_t slot_rows(const Plan *plan, const Slot *slot) {
+  return slot->count * (slot->level == LEVEL_CHAIN ? plan->chains : 1);
+}
 
 /* The words from one element of a buffer to the next. */
 size_t plan_element_stride(const Plan *plan, Level level);

@@ -91,7 +91,7 @@ static void plan_block(Planner *p, const Node *node) {
   Facts *facts = facts_of(&p->analysis, node), unused = {0};
   Facts *second = facts->second ? facts->second : &unused;
   View place = view_of(p, node->args.items[2]);
-  bool is_cached = node->count == 1 && place.level == LEVEL_UNIFORM && is_in_loop(node->region) &&
+  bool is_cached = node->count == 1 && place.level <= LEVEL_SHARED && is_in_loop(node->region) &&
                    !is_in_loop(node->args.items[1]->region); /* the time stands still */
   Facts *halves[] = {facts, second};
   for (size_t k = 0; k < 2; k++) {

@@ -32,9 +32,10 @@ struct Step {
   Sweep sweep;
   const Instruction *instruction;
   Operand *operands;
-  int64_t cached_place;
+  Word *cached_places;
   uint64_t cached_at;
   unsigned busy_turns; /* of a WHEN: for this many more, it is not expected to narrow */
+  struct Ahead *ahead; /* of a LOOP that can try several turns at once */
   Width width_before;  /* of a WHEN or LOOP, while native code runs it */
 };
 
@@ -88,8 +89,20 @@ void run_kernel(Runner *runner, Kernel *kernel, const Sweep *noise, const Operan
 Width width_now(const Runner *runner);
 /* Like any_lane, for a WHEN or LOOP. It may also narrow the machine to the lanes that are left. */
 bool narrow_to_guard(Runner *runner, Step *step);
+/* Its two halves. The first sets a bit for each lane that is left, and gives their number. */
+size_t list_lanes(const Runner *runner, const Step *step, uint64_t *alive);
+bool narrow_to_lanes(Runner *runner, const Step *step, const uint64_t *alive, size_t count);
+void set_lanes(Runner *runner, size_t lanes);
 void widen_to(Runner *runner, Width width);
 size_t lane_before_swaps(const Runner *runner, size_t lane);
+
+/* ---- ahead.c ---- */
+typedef enum { TURN_FAILED = -1, TURN_NONE, TURN_BEGUN } Turn;
+
+void ahead_prepare(Runner *runner, Step *step);
+/* Arranges the lanes for the next run of the body of a WHEN or LOOP that is not uniform. */
+Turn begin_turn(Runner *runner, Step *step);
+bool is_trying_ahead(const Step *step);
 
 /* ---- switchover.c ---- */
 /* One step, in native code if there is any by now. */

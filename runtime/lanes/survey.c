@@ -36,7 +36,7 @@ static double instruction_cost(const Plan *plan, const Instruction *instruction)
 /* For narrowing: what a guarded body costs, and the memory that it shares with the rest. */
 static void survey_body(Arena *arena, Plan *plan, const Map *lives, size_t opener) {
   Instruction *control = &plan->code.items[opener];
-  Map listed = {0};
+  Map listed = {0}, lasting = {0};
   size_t last = opener + control->body;
   for (size_t i = opener; i <= last; i++) {
     const Instruction *inner = &plan->code.items[i];
@@ -46,14 +46,23 @@ static void survey_body(Arena *arena, Plan *plan, const Map *lives, size_t opene
       const Life *life = map_get(lives, buffer);
       bool is_cache = inner->form == FORM_CACHED && (k == 0 || k == 4);
       if (is_cache) map_put(arena, &listed, buffer->slot, buffer);
+      if (buffer->slot && (buffer->is_pinned || buffer->end > control->end))
+        map_put(arena, &lasting, buffer->slot, buffer);
       bool is_outer = buffer->is_pinned || life->first <= opener || life->last > last;
       if (!is_outer || (buffer->level != LEVEL_SHARED && buffer->level != LEVEL_CHAIN) ||
           map_get(&listed, buffer->slot))
         continue;
       map_put(arena, &listed, buffer->slot, buffer);
       vec_push(arena, &control->outer_slots, buffer->slot);
-      control->outer_words += buffer->count * (buffer->level == LEVEL_CHAIN ? plan->chains : 1);
+      control->outer_words += slot_rows(plan, buffer->slot);
     }
+  }
+  const Slot **slots = control->outer_slots.items;
+  for (size_t i = 0; i < control->outer_slots.count; i++) {
+    const Slot *slot = slots[i];
+    if (!map_get(&lasting, slot)) continue;
+    slots[i] = slots[control->lasting_slots];
+    slots[control->lasting_slots++] = slot;
   }
 }
 
@@ -126,7 +135,9 @@ void survey_code(Arena *arena, Plan *plan) {
     const Instruction *instruction = &plan->code.items[i];
     bool is_guarded =
         (instruction->form == FORM_WHEN || instruction->form == FORM_LOOP) && instruction->level;
-    if (is_guarded && plan->lanes >= LEAST_LANES_TO_NARROW && instruction->body <= LONGEST_BODY)
+    bool tries_ahead = is_guarded && instruction->operands.items[0].level;
+    if (is_guarded && (plan->lanes >= LEAST_LANES_TO_NARROW || tries_ahead) &&
+        instruction->body <= LONGEST_BODY)
       survey_body(arena, plan, &lives, i);
     if (instruction->form == FORM_SLICE) find_reader(plan, &lives, i);
   }

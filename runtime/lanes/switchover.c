@@ -20,10 +20,9 @@ static int answer(void *context, int request, long index, long lane) {
     return 0;
   }
   if (request == ASK_ENTER) step->width_before = width_now(runner);
-  if (request == ASK_LEAVE)
-    widen_to(runner, step->width_before);
-  else if (!narrow_to_guard(runner, step))
-    return 0;
+  if (request == ASK_LEAVE) widen_to(runner, step->width_before);
+  Turn turn = request == ASK_LEAVE ? TURN_BEGUN : begin_turn(runner, step);
+  if (turn != TURN_BEGUN) return turn;
   return (int)(runner->extents[LEVEL_SHARED].vectors * runner->plan->kernels->width);
 }
 

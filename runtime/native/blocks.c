@@ -60,7 +60,8 @@ static bool can_fuse(const Plan *plan, const Instruction *instruction) {
   case FORM_MAP:
     if (is_better_called(plan, instruction)) return false;
     return instruction->op == OP_BLOCK || instruction->op == OP_GATHER || meaning_name(instruction);
-  case FORM_CACHED: return has_few_lanes; /* too few to narrow, which would leave it stale */
+  case FORM_CACHED:
+    return has_few_lanes && !operands[3].level; /* too few to narrow, which would leave it stale */
   case FORM_SPREAD: return is_number;
   case FORM_SLICE: return is_number && !operands[2].level;
   case FORM_UPDATE: return is_number && !operands[1].level;
@@ -113,7 +114,8 @@ static bool needs_memory(Arena *arena, const Plan *plan, const Blocks *blocks, M
                          size_t index, size_t operand) {
   const Instruction *instruction = &plan->code.items[index];
   const Buffer *buffer = instruction->operands.items[operand].buffer;
-  bool asks = instruction->form == FORM_WHEN || (instruction->form == FORM_LOOP && operand) ||
+  bool asks = instruction->form == FORM_WHEN ||
+              (instruction->form == FORM_LOOP && (operand || buffer->level)) ||
               is_late_check(plan, instruction);
   if (buffer->is_pinned || blocks->roles[index] == ROLE_CALLED || asks) return true;
   if (!buffer->level && buffer->count == 1) return false;

@@ -41,6 +41,7 @@ static void emit_range(Emitter *g, size_t first, size_t end);
 static void open_loop(Emitter *g, size_t index, const char *goes_on) {
   const Instruction *loop = &g->plan->code.items[index];
   text_printf(&g->code, "for (int64_t turn = 0; %s; turn++) {\n", goes_on);
+  if (loop->operands.items[0].level) text_printf(&g->code, "if (lanes < 0) return 0;\n");
   if (loop->node->op == OP_WHILE)
     text_printf(&g->code, "if (turn > %d) return ask(r, %d, %zu, 0);\n", LIMIT_WHILE, ASK_FAIL,
                 index);
@@ -48,7 +49,7 @@ static void open_loop(Emitter *g, size_t index, const char *goes_on) {
                   loop->node->args.items[0]->range.high <= BRIEF_TRIPS &&
                   !region_holds(loop->node->bodies[0], OP_FOR);
   if (!is_brief) text_printf(&g->code, "if (*interrupted) return 0;\n");
-  set_uniform(g, loop->operands.items[0], "turn");
+  if (!loop->operands.items[0].level) set_uniform(g, loop->operands.items[0], "turn");
 }
 
 static size_t emit_control(Emitter *g, size_t index) {

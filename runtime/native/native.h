@@ -7,7 +7,7 @@
 typedef enum {
   ASK_RUN,   /* gives whether it ran without a fault */
   ASK_ENTER, /* gives the lanes to run its body on, or 0 if its guard leaves none */
-  ASK_AGAIN, /* the same, for a later turn */
+  ASK_AGAIN, /* the same, for a later turn; or -1 on a fault */
   ASK_LEAVE, /* gives the lanes to go on with */
   ASK_FAIL   /* it has failed, in `lane` or after; gives 0 */
 } Request;

@@ -1,6 +1,8 @@
 /* The same function must give the same bits however it is laid out, and whatever runs it. */
 #include "tests/unit/engine.h"
 
+#include "lang/base/limits.h"
+
 #include <math.h>
 
 typedef struct {
@@ -159,4 +161,57 @@ void remainders_of_bounded_ints_are_right(void **state) {
       }
     }
   bench_close(&bench);
+}
+
+/* Each chain redraws until a rare event of its own, and its draw shows who else was still there. A
+ * loop that counts its turns in a carried value cannot try them ahead. */
+static const Function *redrawing(const Compiler *compiler, bool counts) {
+  Builder *b = ir_begin(compiler);
+  Node *power = ir_param(b, KIND_REAL, 1), *takes_part = ir_lt(b, ir_noise(b, 1), ir_real(b, 0.4));
+  b->own_noise = true;
+  Node *chance = ir_exp(b, ir_mul(b, ir_noise(b, 1), power)), *starts[] = {power, ir_int(b, 0)};
+  Node *branch = ir_if(b, takes_part), *loop = ir_while(b, starts, 2);
+  ir_push_counter(b, loop_turn(loop));
+  Node *u = ir_noise(b, 1), *turns = counts ? loop_carried(loop)[1] : loop_turn(loop);
+  Node *yields[] = {ir_add(b, u, ir_chain_sum(b, ir_int(b, 1))), ir_add(b, turns, ir_int(b, 1))};
+  ir_else(b, branch, ir_while_end(b, loop, yields, ir_lt(b, chance, u)), 2);
+  return ir_end(b, ir_if_end(b, branch, starts, 2), 2);
+}
+
+void turns_tried_ahead_end_as_turns_taken_in_order_do(void **state) {
+  (void)state;
+  static const Layout layouts[] = {{3, 1}, {8, 2}, {30, 3}, {250, 2}};
+  Bench bench;
+  for (size_t i = 0; i < WIDTHS * COUNT_OF(layouts); i++) {
+    if (!bench_open(&bench, WIDTH_NAMES[i % WIDTHS], i % 5 ? "off" : "always")) continue;
+    const Function *ahead = redrawing(&bench.compiler, false),
+                   *in_order = redrawing(&bench.compiler, true);
+    for (int power = -1; power >= -7; power -= 2) {
+      Layout layout = layouts[i / WIDTHS];
+      Machine *machine = stepped(&bench, ahead, &layout, (Word){.r = power});
+      assert_same_results(ahead, layout, machine,
+                          stepped(&bench, in_order, &layout, (Word){.r = power}));
+    }
+    bench_close(&bench);
+  }
+}
+
+void turns_tried_ahead_have_the_same_limit(void **state) {
+  (void)state;
+  for (int native = 0; native < 2; native++) {
+    Bench bench;
+    assert_true(bench_open(&bench, NULL, native ? "always" : "off"));
+    Builder *b = ir_begin(&bench.compiler);
+    Node *last = ir_param(b, KIND_INT, 1), *loop = ir_while(b, &last, 1), *turn = loop_turn(loop);
+    const Function *function = ir_end(b, ir_while_end(b, loop, &turn, ir_lt(b, turn, last)), 1);
+    Machine *machine = stepped(&bench, function, &(Layout){200, 1}, (Word){.i = 2});
+    machine->params->words[70].i = machine->params->words[150].i = LIMIT_WHILE;
+    assert_true(machine_step(machine, 200, 1, &bench.errors));
+    assert_int_equal(machine->results->words[150].i, LIMIT_WHILE);
+    machine->params->words[150].i++;
+    assert_false(machine_step(machine, 200, 1, &bench.errors));
+    assert_int_equal(machine->failed_lane, 150);
+    machine_free(machine);
+    bench_close(&bench);
+  }
 }
