@@ -163,13 +163,13 @@ void remainders_of_bounded_ints_are_right(void **state) {
   bench_close(&bench);
 }
 
-/* Each chain redraws until a rare event of its own, and its draw shows who else was still there. A
+/* Each chain redraws until a rare event, and its draw shows who else was still there. A
  * loop that counts its turns in a carried value cannot try them ahead. */
 static const Function *redrawing(const Compiler *compiler, bool counts) {
   Builder *b = ir_begin(compiler);
   Node *power = ir_param(b, KIND_REAL, 1), *takes_part = ir_lt(b, ir_noise(b, 1), ir_real(b, 0.4));
-  b->own_noise = true;
   Node *chance = ir_exp(b, ir_mul(b, ir_noise(b, 1), power)), *starts[] = {power, ir_int(b, 0)};
+  b->own_noise = true;
   Node *branch = ir_if(b, takes_part), *loop = ir_while(b, starts, 2);
   ir_push_counter(b, loop_turn(loop));
   Node *u = ir_noise(b, 1), *turns = counts ? loop_carried(loop)[1] : loop_turn(loop);
