@@ -93,6 +93,16 @@ static inline void reflect(Rng *r, double p, double q, double sd, double *x, dou
   *y = p == q || log(uniform(r)) < -gap * (z + gap / 2) ? *x : q - sd * z;
 }
 
+/* The maximal coupling of two Gammas of one shape, with the rates p and q. */
+static inline void maximal_gamma(Rng *r, const Shape *g, double p, double q, double *x, double *y) {
+  *y = *x = unit_gamma(r, g) / p;
+  if (p == q) return;
+  double offset = g->shape * log(q / p);
+  if (log(uniform(r)) < offset - (q - p) * *x) return;
+  do *y = unit_gamma(r, g) / q;
+  while (log(uniform(r)) < (q - p) * *y - offset);
+}
+
 /* The whole of `main`, once any tables are built. */
 static inline int average(int argc, char **argv, double (*replicate)(Rng *)) {
   long size = argc == 2 ? atol(argv[1]) : 0;

@@ -11,15 +11,6 @@ static inline double pump_step(Rng *r, double beta) {
   return unit_gamma(r, &pump_shape[10]) / total;
 }
 
-static inline void maximal_gamma(Rng *r, const Shape *g, double p, double q, double *x, double *y) {
-  *y = *x = unit_gamma(r, g) / p;
-  if (p == q) return;
-  double offset = g->shape * log(q / p);
-  if (log(uniform(r)) < offset - (q - p) * *x) return;
-  do *y = unit_gamma(r, g) / q;
-  while (log(uniform(r)) < (q - p) * *y - offset);
-}
-
 static double pump(Rng *r) {
   enum { K = 7, M = 70 };
   double x = pump_step(r, 1), y = 1, sum = 0;
