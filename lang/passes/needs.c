@@ -15,7 +15,7 @@ static void need(Search *search, Node *node) {
 }
 
 static void need_if_it_can_fail(void *search, Node *node) {
-  if (node->op == OP_CHECK || node->op == OP_WHILE) need(search, node);
+  if (node_may_fail(node)) need(search, node);
 }
 
 static void need_sources_of_result(Search *search, const Node *result) {

@@ -1,7 +1,5 @@
 #include "runtime/lanes/facts.h"
 
-enum { FEW_TURNS = 64 };
-
 Facts *facts_of(Analysis *analysis, const Node *node) {
   Facts *facts = map_get(&analysis->facts, node);
   if (!facts) {
@@ -119,18 +117,7 @@ static Level operation_level(Analysis *analysis, const Node *node) {
   }
 }
 
-/* Whether a loop goes on only while its turn is below some small number. */
-static bool bounds_turn(const Node *again, const Node *loop) {
-  Node *const *args = again->args.items;
-  if (again->op == OP_AND) return bounds_turn(args[1], loop);
-  return again->op == OP_LT && args[0] == loop_turn(loop) && args[1]->range.high <= FEW_TURNS;
-}
-
-static void find_hazard(void *found, Node *node) {
-  *(bool *)found |= node->op == OP_CHECK ||
-                    (node->op == OP_WHILE &&
-                     !bounds_turn(node->bodies[0]->yields.items[node->results.count], node));
-}
+static void find_hazard(void *found, Node *node) { *(bool *)found |= node_may_fail(node); }
 
 /* Whether each turn stands alone, is short and cannot fail, so that it may be tried before it is
  * due. */

@@ -86,14 +86,14 @@ static void drop_instruction(Planner *p, size_t index) {
   memmove(dropped, dropped + 1, (--p->plan->code.count - index) * sizeof *dropped);
 }
 
-/* A few elementwise instructions cost less than asking whether any lane needs them. */
+/* A few cheap instructions cost less than asking whether any lane needs them. */
 static void drop_needless_test(Planner *p, size_t opener) {
   enum { FEW_INSTRUCTIONS = 3 };
   Instruction *when = &p->plan->code.items[opener];
   size_t body = when->body;
   for (size_t i = 1; i <= body; i++)
     if (i > FEW_INSTRUCTIONS || when[i].form != FORM_MAP || when[i].count > 1 ||
-        !op_is_elementwise(when[i].op))
+        !op_is_elementwise(when[i].op) || instruction_is_costly(&when[i]))
       return;
   drop_instruction(p, opener);
 }

@@ -156,7 +156,23 @@ static int64_t bisect(const Operand *rising, const Word *values, int64_t first, 
   return (int64_t)low;
 }
 
+/* Comparing every lane with all of a short stretch is quicker than bisecting for each. */
+static bool search_in_vectors(Runner *runner, const Step *step) {
+  enum { LONGEST = 128 };
+  const Operand *out = &step->operands[0], *rising = &step->operands[3],
+                *first = &step->operands[4], *last = &step->operands[5], *u = &step->operands[6];
+  if (!u->lane || first->lane || last->lane || first->count > 1 || last->count > 1) return false;
+  size_t high = clamp(last->at->i, rising->count), low = clamp(first->at->i, high);
+  if (high - low > LONGEST) return false;
+  EACH_ROW runner->plan->kernels->rank(
+      &(Reduction){operand_at(out, e, c, 0), operand_at(rising, low, c, 0), high - low,
+                   rising->element, 0, runner->extents[step->level].vectors, rising->lane},
+      (int64_t)low, operand_at(u, e, c, 0));
+  return true;
+}
+
 bool run_search(Runner *runner, Step *step) {
+  if (search_in_vectors(runner, step)) return true;
   const Operand out = step->operands[0], guard = step->operands[1], rising = step->operands[3],
                 first = step->operands[4], last = step->operands[5], u = step->operands[6];
   const bool is_guarded = guard.lane && step->instruction->operands.items[1].level == step->level;

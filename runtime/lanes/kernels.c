@@ -227,6 +227,7 @@ const Kernels *KERNELS(void) {
                                   .product = {reduce_MUL_INT, reduce_MUL_REAL},
                                   .minimum = {reduce_MIN_INT, reduce_MIN_REAL},
                                   .maximum = {reduce_MAX_INT, reduce_MAX_REAL},
+                                  .rank = rank,
                                   .multiply = multiply};
   return &kernels;
 }

@@ -68,6 +68,8 @@ typedef struct {
   /* out[l] = from[offsets[l] * stride + l], for offsets in range; with a stride of 1, no + l.
    */
   void (*gather)(Word *out, const Word *from, const Word *offsets, size_t stride, size_t vectors);
+  /* out = `first` + how many of the reduction's elements are not above u, for each column. */
+  void (*rank)(const Reduction *reduction, int64_t first, const Word *u);
   Reducer *sum[2], *product[2], *minimum[2], *maximum[2];
   void (*multiply)(const Multiplication *multiplication);
 } Kernels;

@@ -1,6 +1,7 @@
 /* What a plan is: instructions on buffers. Private to the engine. */
 #pragma once
 
+#include "lang/passes/cost.h"
 #include "runtime/lanes/kernels.h"
 #include "runtime/lanes/lanes.h"
 
@@ -87,6 +88,10 @@ typedef struct {
   size_t reader, reader_operand;
   Kernel *scalar; /* does it all, on single words; or NULL */
 } Instruction;
+
+static inline bool instruction_is_costly(const Instruction *map) {
+  return map->node && map->op == map->node->op && node_is_costly(map->node);
+}
 
 struct Plan {
   Engine *engine;

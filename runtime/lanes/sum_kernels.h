@@ -25,6 +25,17 @@ DEFINE_REDUCER(MIN_REAL)
 DEFINE_REDUCER(MAX_INT)
 DEFINE_REDUCER(MAX_REAL)
 
+static void rank(const Reduction *reduction, int64_t first, const Word *u) {
+  const Reduction r = *reduction;
+  for (size_t column = 0; column < r.columns * WIDTH; column += WIDTH) {
+    const Word *in = r.in + (r.wide ? column : 0);
+    Reals value = *(const Reals *)(u + column);
+    Ints count = ints(first + (int64_t)r.count);
+    for (size_t e = 0; e < r.count; e++) count += value < (Reals)load(in + e * r.in_step, r.wide);
+    *(Ints *)(r.out + column) = count;
+  }
+}
+
 enum { TILE = WIDTH == 8 ? 8 : 4 };
 
 /* `rows` rows from `first`, for `sides` vectors of b, all held in registers. */

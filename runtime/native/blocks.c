@@ -1,6 +1,5 @@
 #include "runtime/native/blocks.h"
 
-#include "lang/passes/cost.h"
 #include "runtime/lanes/meanings.h"
 
 #include <stdio.h>
@@ -44,8 +43,7 @@ static bool reads_across(const Plan *plan, const Instruction *instruction) {
  * vector only in a short loop, as the interpreter's is. */
 static bool is_better_called(const Plan *plan, const Instruction *map) {
 
-  bool is_costly = map->node && map->op == map->node->op && node_is_costly(map->node);
-  return is_costly && ((map->level && plan->lanes > FEW_LANES) || map->count > 1);
+  return instruction_is_costly(map) && ((map->level && plan->lanes > FEW_LANES) || map->count > 1);
 }
 
 bool is_late_check(const Plan *plan, const Instruction *instruction) {

@@ -43,6 +43,7 @@ int main(void) {
       cmocka_unit_test(remainders_of_bounded_ints_are_right),
       cmocka_unit_test(turns_tried_ahead_end_as_turns_taken_in_order_do),
       cmocka_unit_test(turns_tried_ahead_have_the_same_limit),
+      cmocka_unit_test(listed_log_factorials_are_those_of_the_function),
       cmocka_unit_test(gamma_draws_have_their_law),
       cmocka_unit_test(products_match_plain_sums_in_every_layout),
       cmocka_unit_test(carrying_changes_no_bit_and_halves_the_work)};

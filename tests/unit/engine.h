@@ -35,3 +35,4 @@ void noise_made_in_rows_is_that_of_each_turn(void **state);
 void remainders_of_bounded_ints_are_right(void **state);
 void turns_tried_ahead_end_as_turns_taken_in_order_do(void **state);
 void turns_tried_ahead_have_the_same_limit(void **state);
+void listed_log_factorials_are_those_of_the_function(void **state);

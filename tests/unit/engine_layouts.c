@@ -215,3 +215,23 @@ void turns_tried_ahead_have_the_same_limit(void **state) {
     bench_close(&bench);
   }
 }
+
+void listed_log_factorials_are_those_of_the_function(void **state) {
+  (void)state;
+  static const double points[] = {-1e300, -40,  -2,   -1,  0,     1,   7,
+                                  2045,   2046, 2047, 1e6, 1e300, NAN, INFINITY};
+  Bench bench;
+  assert_true(bench_open(&bench, NULL, "off"));
+  Builder *b = ir_begin(&bench.compiler);
+  Node *count = ir_unary(b, OP_ROUND, ir_param(b, KIND_REAL, 1));
+  const Function *function =
+      ir_end(b, (Node *[]){ir_unary(b, OP_LGAMMA, ir_add(b, count, ir_real(b, 1)))}, 1);
+  for (size_t i = 0; i < 2 * COUNT_OF(points); i++) {
+    Word point = {.r = points[i / 2]};
+    Machine *machine = stepped(&bench, function, &(Layout){i % 2 ? 40 : 1, 1}, point);
+    Node *folded = ir_unary(b, OP_LGAMMA, ir_real(b, point.r + 1));
+    assert_true(is_same_word(KIND_REAL, *machine->results->words, *folded->words));
+    machine_free(machine);
+  }
+  bench_close(&bench);
+}
