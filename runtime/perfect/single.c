@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-enum { PASSES = 4 };
+/* After many refills of the lanes, how they empty at the end hardly matters. */
+enum { PASSES = 4, MANY_REFILLS = 32 };
 
 typedef struct Lane {
   Trial *trial;
@@ -198,6 +199,7 @@ bool run_to_present(Worker *worker, Trial *trials, size_t count, Batch *batch) {
   Track track = {
       worker,     batch,       worker->plain, sampler->leaves.count, plan_lanes(sampler->plain),
       next_chain, start_chain, take_sample};
-  return run_track(&track, (Queue){trials, count, 0, PASSES,
-                                   (int64_t)(-2 * total / ((double)count + 1)), INT64_MAX});
+  Queue queue = {trials, count, 0, PASSES, (int64_t)(-2 * total / ((double)count + 1)), INT64_MAX};
+  if (count > MANY_REFILLS * track.capacity) queue.passes = 1, queue.shortest = 0;
+  return run_track(&track, queue);
 }
