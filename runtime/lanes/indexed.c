@@ -129,14 +129,37 @@ bool run_update(Runner *runner, Step *step) {
   return true;
 }
 
+/* Where all the lanes add at the same offsets, whole rows are added. */
+static void add_rows(Runner *runner, const Step *step, bool is_real) {
+  const Operand *array = &step->operands[0], *offsets = &step->operands[1],
+                *amounts = &step->operands[2];
+  const Kernels *kernels = runner->plan->kernels;
+  const Extent extent = runner->extents[step->level];
+  Sweep sweep = step->sweep;
+  sweep.inner_step[1] = sweep.inner_step[0], sweep.outer_step[1] = sweep.outer_step[0];
+  sweep.inner_step[4] = sweep.inner_step[3], sweep.outer_step[4] = sweep.outer_step[3];
+  sweep.at[4] = sweep.at[3];
+  for (size_t e = 0; e < step->instruction->count; e++) {
+    sweep.at[0] = sweep.at[1] = operand_at(array, clamp(offsets->at[e].i, array->count - 1), 0, 0);
+    sweep.at[2] = operand_at(amounts, e, 0, 0);
+    (is_real ? kernels->accumulate_reals : kernels->accumulate)(&sweep, extent.vectors,
+                                                                extent.chains);
+  }
+}
+
 bool run_scatter_add(Runner *runner, Step *step) {
-  const Operand *array = &step->operands[0], *offsets = &step->operands[1];
-  const Operand *amounts = &step->operands[2], *guard = &step->operands[3];
+  const Operand array = step->operands[0], offsets = step->operands[1], amounts = step->operands[2],
+                guard = step->operands[3];
   const bool is_real = step->instruction->node->kind == KIND_REAL;
+  if (step->level && !offsets.lane) {
+    add_rows(runner, step, is_real);
+    return true;
+  }
   EACH_ROW for (size_t l = 0, lanes = runner->extents[step->level].lanes; l < lanes; l++) {
-    if (!operand_at(guard, 0, c, l)->i) continue;
-    Word *total = operand_at(array, clamp(operand_at(offsets, e, c, l)->i, array->count - 1), c, l);
-    Word amount = *operand_at(amounts, e, c, l);
+    if (!operand_at(&guard, 0, c, l)->i) continue;
+    Word *total =
+        operand_at(&array, clamp(operand_at(&offsets, e, c, l)->i, array.count - 1), c, l);
+    Word amount = *operand_at(&amounts, e, c, l);
     if (is_real)
       total->r += amount.r;
     else

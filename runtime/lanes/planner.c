@@ -158,10 +158,8 @@ static void plan_read(Planner *p, const Node *node) {
 }
 
 static void add_change(Planner *p, Form form, View array, View where, View part) {
-  if (form == FORM_UPDATE && array.level) {
-    part = readable_at(p, part, array.level);
-    where = safe_offsets(p, where, array.count - part.count);
-  }
+  if (array.level) part = readable_at(p, part, array.level);
+  if (form == FORM_UPDATE) where = safe_offsets(p, where, array.count - part.count);
   View operands[] = {array, where, part, needs_guard(p, array) ? guard_view(p) : p->truth};
   add_instruction(p, form, array.level, form == FORM_UPDATE ? part.count : where.count, operands,
                   4);
