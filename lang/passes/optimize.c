@@ -10,6 +10,8 @@
 
 /* In a larger function, further rounds would cost more than they save. */
 enum { THOROUGH_NODES = 50000 };
+/* Each chain may need rows of its own. */
+enum { MOST_CHAINS_WITH_ROWS = 256 };
 enum { FACTORIALS = 2048, WHOLE_DEPTH = 3 };
 
 static void count_node(void *count, Node *node) { *(size_t *)count += node != NULL; }
@@ -100,13 +102,13 @@ Function *optimize(const Compiler *compiler, const Function *function) {
   return tidy(compiler, tidy(compiler, function, false), false);
 }
 
-Function *optimize_for_engine(const Compiler *compiler, const Function *function,
-                              bool has_one_lane) {
+Function *optimize_for_engine(const Compiler *compiler, const Function *function, bool has_one_lane,
+                              size_t chains) {
   if (is_huge(function)) return tidy(compiler, function, true);
   function = tidy(compiler, tidy(compiler, function, true), true);
   function = ir_rewrite(compiler, tabulate_small_ints(compiler, function), use_cheaper_form,
                         &(Node *){NULL});
-  if (region_holds(function->body, OP_FOR))
+  if (chains <= MOST_CHAINS_WITH_ROWS && region_holds(function->body, OP_FOR))
     function = draw_noise_in_rows(compiler, function, has_one_lane);
   if (has_one_lane) function = widen_loops(compiler, function);
   return tidy(compiler, tidy(compiler, function, true), true);

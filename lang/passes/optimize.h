@@ -7,6 +7,7 @@
  * and takes out of loops what does not change in them. Draws stay as they are. */
 Function *optimize(const Compiler *compiler, const Function *function);
 
-/* The same, and also: selects for small branches, and tables for functions of a small int. */
-Function *optimize_for_engine(const Compiler *compiler, const Function *function,
-                              bool has_one_lane);
+/* The same, and also: selects for small branches, tables for functions of a small int, and noise in
+ * rows. */
+Function *optimize_for_engine(const Compiler *compiler, const Function *function, bool has_one_lane,
+                              size_t chains);

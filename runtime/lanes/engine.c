@@ -91,7 +91,7 @@ static Plan *optimized_plan(Engine *engine, const Compiler *compiler, const Func
   if (is_better_alone(function, options)) options.lanes = 1;
   if (options.lanes != 1) function = vectorize_counts(compiler, function);
   bool has_one_lane = options.lanes == 1 && options.chains <= 1;
-  Function *optimized = optimize_for_engine(compiler, function, has_one_lane);
+  Function *optimized = optimize_for_engine(compiler, function, has_one_lane, options.chains);
   if (!has_one_lane) order_for_fusing(compiler->arena, optimized, options.chains);
   return plan_compile(engine, compiler, optimized, options);
 }

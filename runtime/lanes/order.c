@@ -3,8 +3,8 @@
 #include "lang/passes/cost.h"
 #include "runtime/lanes/planner.h"
 
-/* More at once would keep too many values alive for the cache. */
-enum { WINDOW = 96 };
+/* More at once would keep too much alive. */
+enum { WINDOW = 96, LARGEST_VALUE = 1 << 14 };
 
 typedef struct {
   Node *node;
@@ -17,13 +17,14 @@ typedef struct {
 typedef struct {
   Item items[WINDOW];
   bool needs[WINDOW][WINDOW];
-  size_t count;
+  size_t count, chains;
 } Window;
 
-/* Others overwrite their arguments, or count on the checks before them. */
-static bool can_move(const Node *node) {
-  return !node_is_control(node) && node->op != OP_UPDATE && node->op != OP_SCATTER_ADD &&
-         node->op != OP_ROUTINE;
+/* Others are large, overwrite their arguments, or count on the checks before them. */
+static bool can_move(const Window *w, Analysis *analysis, const Node *node) {
+  size_t copies = level_of(analysis, node) == LEVEL_CHAIN ? w->chains : 1;
+  return node->count * copies <= LARGEST_VALUE && !node_is_control(node) && node->op != OP_UPDATE &&
+         node->op != OP_SCATTER_ADD && node->op != OP_ROUTINE;
 }
 
 static bool is_cheap(Analysis *analysis, const Node *node) {
@@ -103,8 +104,9 @@ static void order_region(Window *w, Analysis *analysis, Region *region) {
   Node **nodes = region->nodes.items;
   for (size_t i = 0; i < region->nodes.count; i++) {
     Node *node = nodes[i];
-    if (w->count == WINDOW || !can_move(node)) order_window(w, nodes + i - w->count);
-    if (can_move(node)) add_item(w, analysis, node);
+    bool moves = can_move(w, analysis, node);
+    if (w->count == WINDOW || !moves) order_window(w, nodes + i - w->count);
+    if (moves) add_item(w, analysis, node);
     for (size_t k = 0; k < 2 && node->bodies[k]; k++) order_region(w, analysis, node->bodies[k]);
   }
   if (w->count) order_window(w, nodes + region->nodes.count - w->count);
@@ -115,6 +117,8 @@ void order_for_fusing(Arena *arena, Function *function, size_t chains) {
   Analysis analysis = {
       .arena = &scratch, .shared = LEVEL_SHARED, .chain = chains > 1 ? LEVEL_CHAIN : LEVEL_SHARED};
   analyse(&analysis, function);
-  order_region(NEW(&scratch, Window), &analysis, function->body);
+  Window *window = NEW(&scratch, Window);
+  window->chains = chains;
+  order_region(window, &analysis, function->body);
   arena_free(&scratch);
 }
