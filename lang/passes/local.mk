@@ -3,6 +3,8 @@ libcore_la_SOURCES += \
   lang/passes/address.h \
   lang/passes/carry.c \
   lang/passes/carry.h \
+  lang/passes/cheaper.c \
+  lang/passes/cheaper.h \
   lang/passes/cost.c \
   lang/passes/cost.h \
   lang/passes/needs.c \

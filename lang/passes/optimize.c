@@ -1,18 +1,15 @@
 #include "lang/passes/optimize.h"
 
-#include "lang/ir/copy.h"
+#include "lang/passes/cheaper.h"
 #include "lang/passes/rows.h"
 #include "lang/passes/tabulate.h"
 #include "lang/passes/tidy.h"
 #include "lang/passes/widen.h"
 
-#include <math.h>
-
 /* In a larger function, further rounds would cost more than they save. */
 enum { THOROUGH_NODES = 50000 };
 /* Each chain may need rows of its own. */
 enum { MOST_CHAINS_WITH_ROWS = 256 };
-enum { FACTORIALS = 2048, WHOLE_DEPTH = 3 };
 
 static void count_node(void *count, Node *node) { *(size_t *)count += node != NULL; }
 
@@ -20,81 +17,6 @@ static bool is_huge(const Function *function) {
   size_t count = 0;
   region_walk(function->body, count_node, &count);
   return count > THOROUGH_NODES;
-}
-
-/* Whether a value is uniforms, in one of the forms that address_noise gives them. */
-static bool is_noise(const Node *node) {
-  Node *const *args = node->args.items;
-  if (node->op == OP_SELECT) return args[1]->op == OP_SECOND && args[2]->op == OP_BLOCK;
-  if (node->op == OP_CONCAT)
-    return node->args.count == 2 && args[0]->op == OP_BLOCK && is_noise(args[1]);
-  if (node->op == OP_SLICE) node = args[0];
-  return node->op == OP_BLOCK || node->op == OP_SECOND;
-}
-
-/* The power of 2 that a node is, or -1. */
-static int exponent_of(const Node *node) {
-  int64_t value = node->range.low;
-  bool is_power =
-      node->kind == KIND_INT && value == node->range.high && value > 0 && !(value & (value - 1));
-  return is_power ? __builtin_ctzll((uint64_t)value) : -1;
-}
-
-/* An int that is at most one modulus too low or too high needs no division. CLAMP gives the less
- * of two ints as if they had no sign. */
-static Node *wrap_once(Builder *b, Node *x, const Node *modulus) {
-  int64_t m = modulus->range.low;
-  if (x->kind != KIND_INT || m != modulus->range.high || m <= 0 || x->range.low < -m ||
-      x->range.high / 2 >= m)
-    return NULL;
-  Node *raised = x->range.low < 0 ? ir_binary(b, OP_CLAMP, x, ir_add(b, x, ir_int(b, m))) : x;
-  return x->range.high < m ? raised
-                           : ir_binary(b, OP_CLAMP, raised, ir_sub(b, raised, ir_int(b, m)));
-}
-
-/* Whether a real looks to be a whole number. It need not be right. */
-static bool seems_whole(const Node *node, int depth) {
-  Node *const *args = node->args.items;
-  if (node_is_constant(node)) return node->count && node->words->r == floor(node->words->r);
-  if (node->op == OP_ADD || node->op == OP_SUB)
-    return depth && seems_whole(args[0], depth - 1) && seems_whole(args[1], depth - 1);
-  if (node->op == OP_FROM_CHAIN) return depth && seems_whole(args[0], depth - 1);
-  return node->op == OP_TO_REAL || node->op == OP_ROUND || node->op == OP_FLOOR;
-}
-
-/* The masses of counts are mostly logs of small factorials, which a table gives far sooner. */
-static Node *lgamma_of_count(Builder *b, Node *x, Node **table) {
-  if (!seems_whole(x, WHOLE_DEPTH) || !b->compiler.evaluator.run) return NULL;
-  if (!*table) *table = ir_unary(b, OP_LGAMMA, ir_convert(b, ir_offsets(b, FACTORIALS), KIND_REAL));
-  Node *whole = ir_min(b, ir_convert(b, x, KIND_INT), ir_int(b, FACTORIALS - 1));
-  Node *listed = ir_gather(b, *table, ir_max(b, whole, ir_int(b, 0))); /* inf, from 0 down */
-  Node *branch = ir_if(b, ir_any(b, ir_ne(b, ir_convert(b, whole, KIND_REAL), x)));
-  ir_else(b, branch, (Node *[]){ir_unary(b, OP_LGAMMA, x)}, 1);
-  return ir_if_end(b, branch, &listed, 1)[0];
-}
-
-static Node *cheaper_form(Builder *b, const Node *node, Node *x, Node **factorials) {
-  int exponent = exponent_of(node->args.items[node->args.count - 1]);
-  switch (node->op) {
-  case OP_LOG: return is_noise(x) ? ir_unary(b, OP_LOG_UNIT, x) : NULL;
-  case OP_LGAMMA: return lgamma_of_count(b, x, factorials);
-  case OP_LOGISTIC: return ir_binary(b, OP_LOGISTIC_FROM, x, ir_unary(b, OP_DECAY, x));
-  case OP_SOFTPLUS: return ir_binary(b, OP_SOFTPLUS_FROM, x, ir_unary(b, OP_DECAY, x));
-  case OP_MOD:
-    return exponent < 0 ? wrap_once(b, x, node->args.items[1])
-                        : ir_binary(b, OP_BIT_AND, x, ir_int(b, ((int64_t)1 << exponent) - 1));
-  case OP_QUOTIENT:
-    return exponent < 0 ? NULL : ir_binary(b, OP_SHIFT_DOWN, x, ir_int(b, exponent));
-  default: return NULL;
-  }
-}
-
-static bool use_cheaper_form(Copier *copier, const Node *node) {
-  if (!op_is_elementwise(node->op)) return false;
-  Node *cheaper =
-      cheaper_form(copier->b, node, copy_of(copier, node->args.items[0]), copier->context);
-  if (cheaper) copy_bind(copier, node, ir_fill(copier->b, cheaper, node->count));
-  return cheaper;
 }
 
 /* What one round proves leaves code that only the next can drop. */
@@ -106,8 +28,7 @@ Function *optimize_for_engine(const Compiler *compiler, const Function *function
                               size_t chains) {
   if (is_huge(function)) return tidy(compiler, function, true);
   function = tidy(compiler, tidy(compiler, function, true), true);
-  function = ir_rewrite(compiler, tabulate_small_ints(compiler, function), use_cheaper_form,
-                        &(Node *){NULL});
+  function = use_cheaper_forms(compiler, tabulate_small_ints(compiler, function));
   if (chains <= MOST_CHAINS_WITH_ROWS && region_holds(function->body, OP_FOR))
     function = draw_noise_in_rows(compiler, function, has_one_lane);
   if (has_one_lane) function = widen_loops(compiler, function);

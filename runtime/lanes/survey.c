@@ -43,10 +43,11 @@ static void survey_body(Arena *arena, Plan *plan, const Map *lives, size_t opene
     control->body_cost += instruction_cost(plan, inner);
     for (size_t k = 0; k < inner->operands.count; k++) {
       const Buffer *buffer = inner->operands.items[k].buffer;
+      if (!buffer->slot) continue;
       const Life *life = map_get(lives, buffer);
       bool is_cache = inner->form == FORM_CACHED && (k == 0 || k == 4);
       if (is_cache) map_put(arena, &listed, buffer->slot, buffer);
-      if (buffer->slot && (buffer->is_pinned || buffer->end > control->end))
+      if (buffer->is_pinned || buffer->end > control->end)
         map_put(arena, &lasting, buffer->slot, buffer);
       bool is_outer = buffer->is_pinned || life->first <= opener || life->last > last;
       if (!is_outer || (buffer->level != LEVEL_SHARED && buffer->level != LEVEL_CHAIN) ||
