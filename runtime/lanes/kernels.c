@@ -67,6 +67,7 @@ INLINE Ints *vector_at(const Cursor *cursor, int operand, size_t i) {
 }
 
 #define AT(operand) (*vector_at(&row, operand, i))
+/* The plain kernel of an operation goes unused if it has a better one. */
 #define DEFINE_KERNEL(name, value)                                                                 \
   __attribute__((unused)) static void name(const Sweep *sweep, size_t inner, size_t outer) {       \
     for (size_t r = 0; r < outer; r++) {                                                           \

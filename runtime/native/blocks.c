@@ -42,8 +42,14 @@ static bool reads_across(const Plan *plan, const Instruction *instruction) {
 /* A function such as exp is a long chain of instructions, which overlaps with itself on the next
  * vector only in a short loop, as the interpreter's is. */
 static bool is_better_called(const Plan *plan, const Instruction *map) {
-
   return instruction_is_costly(map) && ((map->level && plan->lanes > FEW_LANES) || map->count > 1);
+}
+
+/* That would leave cached noise stale. */
+static bool may_move_lanes(const Plan *plan) {
+  for (size_t i = 0; i < plan->code.count; i++)
+    if (plan->code.items[i].outer_slots.count) return true;
+  return false;
 }
 
 bool is_late_check(const Plan *plan, const Instruction *instruction) {
@@ -58,8 +64,7 @@ static bool can_fuse(const Plan *plan, const Instruction *instruction) {
   case FORM_MAP:
     if (is_better_called(plan, instruction)) return false;
     return instruction->op == OP_BLOCK || instruction->op == OP_GATHER || meaning_name(instruction);
-  case FORM_CACHED:
-    return has_few_lanes && !operands[3].level; /* too few to narrow, which would leave it stale */
+  case FORM_CACHED: return has_few_lanes && !operands[3].level && !may_move_lanes(plan);
   case FORM_SPREAD: return is_number;
   case FORM_SLICE: return is_number && !operands[2].level;
   case FORM_UPDATE: return is_number && !operands[1].level;

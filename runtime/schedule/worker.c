@@ -7,7 +7,6 @@
 /* Long batches keep the lanes full. Short ones keep progress and checkpoints fresh. */
 static const double BATCH_SECONDS = 0.3;
 enum { BATCH_ROWS = 1 << 15, BATCH_WORDS = 1 << 18, BATCH_GROWTH = 32, BATCH_REFILLS = 4 };
-
 enum { MOST_ORDERS = 64 };
 
 typedef struct {
@@ -19,11 +18,10 @@ typedef struct {
 
 /* One call of the job, and the orders that it has taken on. Their rows lie end to end. */
 typedef struct {
-  Batch batch;
+  Batch batch; /* first, so that `extend` can find the rest */
   const Shift *shift;
   Order orders[MOST_ORDERS];
   size_t order_count, taken, wanted;
-
 } Stint;
 
 double clock_seconds(void) {
