@@ -14,3 +14,7 @@ typedef union {
 static inline double word_to_real(Word word, Kind kind) {
   return kind == KIND_REAL ? word.r : (double)word.i;
 }
+
+static inline uint64_t common_divisor(uint64_t x, uint64_t y) {
+  return y ? common_divisor(y, x % y) : x;
+}

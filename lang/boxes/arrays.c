@@ -35,8 +35,8 @@ static Node *any_flag(Builder *b, Bounds x) { return x.nan ? ir_any(b, x.nan) : 
 
 static Bounds offsets_in_range(Builder *b, Bounds offsets, size_t last) {
   Node *zero = ir_int(b, 0), *most = ir_int(b, (int64_t)last);
-  Node *low = ir_min(b, ir_max(b, offsets.low, zero), most);
-  return (Bounds){.low = low, .high = ir_min(b, ir_max(b, offsets.high, zero), most)};
+  Node *low = ir_clamp(b, offsets.low, zero, most);
+  return (Bounds){.low = low, .high = ir_clamp(b, offsets.high, zero, most)};
 }
 
 static Bounds part_of(Builder *b, Bounds array, Node *offset, size_t count) {

@@ -29,7 +29,7 @@ Bounds opened(Pass *pass, const Node *node) {
 }
 
 static Node *confined(Builder *b, Node *x, Range range) {
-  return ir_min(b, ir_max(b, x, ir_int(b, range.low)), ir_int(b, range.high));
+  return ir_clamp(b, x, ir_int(b, range.low), ir_int(b, range.high));
 }
 
 Bounds settled(Pass *pass, const Node *node, Bounds x) {

@@ -94,7 +94,7 @@ static const Function *with_results(Pass *pass, const Region *body, const LeafLi
 }
 
 /* A loop whose turns are not fixed goes over the values in a box, most of them if that is wide. */
-static double region_cost(const Region *region) {
+static double box_cost(const Region *region) {
   double cost = 1;
   for (size_t i = 0; i < region->nodes.count; i++) {
     const Node *node = region->nodes.items[i];
@@ -104,7 +104,7 @@ static double region_cost(const Region *region) {
     }
     Range trips = node->args.items[0]->range;
     double most = fmin((double)trips.high, 1 << 16);
-    cost += region_cost(node->bodies[0]) * fmax((double)trips.low, fmax(fmin(most, 3), most / 2));
+    cost += box_cost(node->bodies[0]) * fmax((double)trips.low, fmax(fmin(most, 3), most / 2));
   }
   return cost;
 }
@@ -132,8 +132,7 @@ BoxStep box_step(const Compiler *compiler, const Function *step, const Space *sp
   add_params(&pass, params, &leaves);
   bound_region(&pass, step->body);
   pass.outcome.step = optimize(compiler, with_results(&pass, step->body, &leaves));
-  pass.outcome.cost =
-      region_cost(pass.outcome.step->body) * (pass.outcome.forks ? 2 * FEW_FORKS : 1);
+  pass.outcome.cost = box_cost(pass.outcome.step->body) * (pass.outcome.forks ? 2 * FEW_FORKS : 1);
   region_walk(pass.outcome.step->body, find_blind_spot, &pass);
   return pass.outcome;
 }

@@ -90,7 +90,7 @@ static Node *warped(Builder *b, Op op, Node *x, Node *before, Node *after) {
 /* The end of a piece. The pieces share their ends, so they cover `x` however these are rounded. */
 static Node *cut_at(Builder *b, Bounds x, Node *piece) {
   Node *one = ir_real(b, 1), *unit = ir_mul(b, bound_magnitude(b, x).high, ir_real(b, 0.01));
-  unit = ir_min(b, ir_max(b, unit, ir_real(b, 1e-300)), one);
+  unit = ir_clamp(b, unit, ir_real(b, 1e-300), one);
   Node *first = warped(b, OP_LOG1P, x.low, ir_div(b, one, unit), one);
   Node *last = warped(b, OP_LOG1P, x.high, ir_div(b, one, unit), one);
   Node *step = ir_sub(b, ir_div(b, last, ir_real(b, PIECES)), ir_div(b, first, ir_real(b, PIECES)));

@@ -20,7 +20,7 @@ static bool has_wide_result(Flattener *f, const Node *control) {
 }
 
 static Node *in_range(Builder *b, Node *offset, const Node *array, size_t count) {
-  return ir_min(b, ir_max(b, offset, ir_int(b, 0)), ir_int(b, (int64_t)(array->count - count)));
+  return ir_clamp(b, offset, ir_int(b, 0), ir_int(b, (int64_t)(array->count - count)));
 }
 
 static Node *read_part(Flattener *f, Builder *b, Node *array, Node *offset, size_t count) {

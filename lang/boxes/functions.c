@@ -154,8 +154,8 @@ static Bounds count_quantile(Pass *pass, const Node *node, const Bounds *given) 
   Node *zero = ir_real(b, 0), *largest = ir_real(b, 1e15);
   const double most[] = {1e15, 1};
   for (size_t i = 1; i <= 2; i++) {
-    args[i].low = ir_min(b, ir_max(b, args[i].low, zero), ir_real(b, most[i - 1]));
-    args[i].high = ir_min(b, ir_max(b, args[i].high, zero), ir_real(b, most[i - 1]));
+    args[i].low = ir_clamp(b, args[i].low, zero, ir_real(b, most[i - 1]));
+    args[i].high = ir_clamp(b, args[i].high, zero, ir_real(b, most[i - 1]));
   }
   Node *room = ir_real(b, QUANTILE_SLACK);
   args[3].low = ir_sub(b, args[3].low, room);

@@ -3,8 +3,6 @@
 
 #include "lang/ir/range.h"
 
-static int64_t common_divisor(int64_t x, int64_t y) { return y ? common_divisor(y, x % y) : x; }
-
 Grid grid_of(Range range) {
   uint64_t span = range_span(range);
   if (span > 64) {
@@ -18,7 +16,7 @@ Grid grid_of(Range range) {
   int64_t stride = 0;
   for (int64_t i = 1; i < (int64_t)span; i++)
     if (range_allows(range, range.low + i) || i == (int64_t)span - 1)
-      stride = common_divisor(i, stride);
+      stride = (int64_t)common_divisor((uint64_t)i, (uint64_t)stride);
   return stride ? (Grid){range.low, stride, (span - 1) / (uint64_t)stride + 1}
                 : (Grid){range.low, 1, 1};
 }

@@ -73,7 +73,7 @@ static Bounds truncation(Builder *b, Bounds x) {
   Node *is_exact = x.nan ? ir_and(b, is_closed(b, x), ir_not(b, x.nan)) : is_closed(b, x);
   Node *largest = ir_real(b, 0x1p63 - 1024), *least = ir_neg(b, largest);
   Bounds inside = {.low = ir_max(b, ir_min(b, x.low, largest), least)};
-  inside.high = ir_min(b, ir_max(b, x.high, least), largest);
+  inside.high = ir_clamp(b, x.high, least, largest);
   Bounds result = {.low = ir_convert(b, inside.low, KIND_INT)};
   result.high = ir_convert(b, inside.high, KIND_INT);
   Node *is_below = ir_lt(b, x.low, least);

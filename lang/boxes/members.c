@@ -35,8 +35,7 @@ bool may_have_set(Pass *pass, const Node *node) {
 static Node *members_below(Pass *pass, Node *end, int64_t shift) {
   Builder *b = pass->b;
   Node *bit = ir_add(b, end, ir_int(b, shift - pass->outcome.first_member));
-  return ir_gather(b, pass->bits_below,
-                   ir_min(b, ir_max(b, bit, ir_int(b, 0)), ir_int(b, SET_BITS)));
+  return ir_gather(b, pass->bits_below, ir_clamp(b, bit, ir_int(b, 0), ir_int(b, SET_BITS)));
 }
 
 Node *members_between(Pass *pass, Node *low, Node *high) {

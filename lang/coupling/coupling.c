@@ -30,13 +30,16 @@ static bool can_join_reals(const Scheme *scheme) {
   return false;
 }
 
+bool layer_suits_chains(const Compiler *compiler, const Coupling *layer, size_t chains) {
+  if (chains <= 2 || (layer->by != BY_MAXIMAL && layer->by != BY_REFLECTION)) return true;
+  fail(compiler->errors, layer->origin, "`by: %s` couples a pair of chains, but there are %zu",
+       layer->by == BY_MAXIMAL ? "maximal" : "reflection", chains);
+  return add_help(compiler->errors, "leave out `by:`, or use `teach`, which joins any number");
+}
+
 static bool check_layers(const Compiler *compiler, const Coupling *coupling, size_t chains) {
   for (const Coupling *layer = coupling; layer->inner; layer = layer->inner) {
-    if (chains > 2 && (layer->by == BY_MAXIMAL || layer->by == BY_REFLECTION)) {
-      fail(compiler->errors, layer->origin, "`by: %s` couples a pair of chains, but there are %zu",
-           layer->by == BY_MAXIMAL ? "maximal" : "reflection", chains);
-      return add_help(compiler->errors, "leave out `by:`, or use `teach`, which joins any number");
-    }
+    if (!layer_suits_chains(compiler, layer, chains)) return false;
     if (!layer->log_density && layer->inner->log_density) {
       fail(compiler->errors, layer->origin, "this coupling starts from one that has `logpdf:`");
       return add_help(compiler->errors,

@@ -9,6 +9,9 @@
 bool coupling_step(const Compiler *compiler, const Coupling *coupling, size_t chains,
                    JointStep *joint);
 
+/* Some ways of coupling are only for a pair. */
+bool layer_suits_chains(const Compiler *compiler, const Coupling *layer, size_t chains);
+
 /* For chains that have failed to meet: a sentence on a draw that the coupling has left on shared
  * noise for want of a density; or NULL. It adds no error. */
 const char *coupling_obstacle(const Compiler *compiler, const Coupling *coupling);

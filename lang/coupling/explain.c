@@ -225,7 +225,7 @@ static bool relies_on_draws(const Coupling *coupling) {
 }
 
 const char *coupling_obstacle(const Compiler *compiler, const Coupling *coupling) {
-  Compiler quiet = {compiler->arena, compiler->evaluator, &(Diagnostics){.arena = compiler->arena}};
+  Compiler quiet = compiler_with_errors(compiler, &(Diagnostics){0});
   const Scheme *scheme = relies_on_draws(coupling) ? scheme_of(&quiet, coupling, 2) : NULL;
   if (!scheme) return NULL;
   const Landing *blocked = first_blocked(scheme, NULL);

@@ -37,7 +37,7 @@ Node *slot_offset(Copier *copier, const Landings *landings, const Landing *landi
     offset = ir_add(b, offset, hoist(copier, landings, slot->offsets.items[i], landing->end));
   /* The kernel may check the offset only later, or on a branch that it does not take. */
   size_t last = landings->leaves.items[slot->leaf].count - slot->count;
-  return ir_min(b, ir_max(b, offset, ir_int(b, 0)), ir_int(b, (int64_t)last));
+  return ir_clamp(b, offset, ir_int(b, 0), ir_int(b, (int64_t)last));
 }
 
 /* A value that holds what landed. */

@@ -22,6 +22,12 @@ typedef struct {
   Diagnostics *errors;
 } Compiler;
 
+/* A compiler for an attempt that may fail without harm. */
+static inline Compiler compiler_with_errors(const Compiler *compiler, Diagnostics *errors) {
+  *errors = (Diagnostics){.arena = compiler->arena};
+  return (Compiler){compiler->arena, compiler->evaluator, errors};
+}
+
 typedef struct {
   Compiler compiler;
   Arena *arena;
@@ -82,6 +88,14 @@ IR_SHORTHAND(ir_eq, OP_EQ)
 IR_SHORTHAND(ir_ne, OP_NE)
 IR_SHORTHAND(ir_and, OP_AND)
 IR_SHORTHAND(ir_or, OP_OR)
+
+/* If the ends cross, `high` wins. */
+static inline Node *ir_clamp(Builder *b, Node *x, Node *low, Node *high) {
+  return ir_min(b, ir_max(b, x, low), high);
+}
+static inline Node *ir_clamp_real(Builder *b, Node *x, double low, double high) {
+  return ir_clamp(b, x, ir_real(b, low), ir_real(b, high));
+}
 #undef IR_SHORTHAND
 static inline Node *ir_not(Builder *b, Node *x) { return ir_unary(b, OP_NOT, x); }
 static inline Node *ir_neg(Builder *b, Node *x) { return ir_unary(b, OP_NEG, x); }

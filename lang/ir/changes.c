@@ -26,7 +26,7 @@ static bool add_offsets(Search *search, const Node *update) {
   Node *first = brought_out(search, update->args.items[1]);
   size_t count = update->args.items[2]->count;
   if (!first || search->offsets.count + count > MOST_OFFSETS) return false;
-  first = ir_min(b, ir_max(b, first, ir_int(b, 0)), ir_int(b, (int64_t)(update->count - count)));
+  first = ir_clamp(b, first, ir_int(b, 0), ir_int(b, (int64_t)(update->count - count)));
   for (size_t i = 0; i < count; i++) {
     Node *offset = ir_add(b, first, ir_int(b, (int64_t)i));
     vec_push(b->arena, &search->offsets, offset);

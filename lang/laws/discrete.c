@@ -7,7 +7,7 @@ Node *snap_threshold(const Recipe *r, Node *k, Node *rough, OfValue outcome) {
   Builder *b = r->b;
   const size_t count = 2 * (size_t)NEARBY;
   Node *first = plus(b, ir_unary(b, OP_FLOOR, scaled(b, rough, 0x1p52)), -NEARBY);
-  first = clamp(b, first, 0, 0x1p52 - (double)count);
+  first = ir_clamp_real(b, first, 0, 0x1p52 - (double)count);
   Node *nearby = scaled(b, plus(b, ir_add(b, first, ir_offsets(b, count)), 0.5), 0x1p-52);
   return scaled(b, ir_add(b, first, ir_sum(b, ir_le(b, outcome(r, nearby), k))), 0x1p-52);
 }

@@ -132,7 +132,6 @@ Node *one_minus(Builder *b, Node *x);
 Node *log_one_minus(Builder *b, Node *x);
 Node *log_gamma(Builder *b, Node *x);
 Node *is_finite(Builder *b, Node *x);
-Node *clamp(Builder *b, Node *x, double low, double high);
 /* x / divisor, by a product if the divisor is a constant. */
 Node *over(Builder *b, Node *x, Node *divisor);
 /* log(x^power) from log x, taking 0^0 to be 1. */

@@ -14,10 +14,6 @@ Node *is_finite(Builder *b, Node *x) {
   return ir_lt(b, ir_unary(b, OP_ABS, x), ir_real(b, INFINITY));
 }
 
-Node *clamp(Builder *b, Node *x, double low, double high) {
-  return ir_min(b, ir_max(b, x, ir_real(b, low)), ir_real(b, high));
-}
-
 Node *over(Builder *b, Node *x, Node *divisor) {
   if (!node_is_constant(divisor)) return ir_div(b, x, divisor);
   Node *reciprocal = ir_div(b, ir_real(b, 1), divisor);

@@ -103,6 +103,6 @@ Node *linalg_find(Builder *b, Node *flags) {
 
 Node *linalg_logsumexp(Builder *b, Node *values) {
   values = ir_convert(b, values, KIND_REAL);
-  Node *shift = clamp(b, ir_reduce(b, OP_MAXIMUM, values), -DBL_MAX, DBL_MAX);
+  Node *shift = ir_clamp_real(b, ir_reduce(b, OP_MAXIMUM, values), -DBL_MAX, DBL_MAX);
   return ir_add(b, shift, ir_log(b, ir_sum(b, ir_exp(b, ir_sub(b, values, shift)))));
 }

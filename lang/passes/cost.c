@@ -48,12 +48,16 @@ double node_cost(const Node *node) {
   if (node->op == OP_UPDATE) return (double)node->args.items[2]->count;
   if (!node_is_control(node)) return element_cost(node) * (double)node->count;
   double cost = 1;
-  for (size_t k = 0; k < 2 && node->bodies[k]; k++)
-    for (size_t i = 0; i < node->bodies[k]->nodes.count; i++)
-      cost += node_cost(node->bodies[k]->nodes.items[i]);
+  for (size_t k = 0; k < 2 && node->bodies[k]; k++) cost += region_cost(node->bodies[k]);
   if (node->op == OP_IF) return cost;
   bool is_counted = node->op == OP_FOR && node_is_constant(node->args.items[0]);
   return cost * (is_counted ? (double)node->args.items[0]->words[0].i : UNKNOWN_TRIPS);
+}
+
+double region_cost(const Region *region) {
+  double cost = 0;
+  for (size_t i = 0; i < region->nodes.count; i++) cost += node_cost(region->nodes.items[i]);
+  return cost;
 }
 
 bool node_is_costly(const Node *node) { return element_cost(node) >= COSTLY; }

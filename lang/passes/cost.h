@@ -5,5 +5,6 @@
 
 /* In additions of one number, for each lane. A branch or loop includes its bodies. */
 double node_cost(const Node *node);
+double region_cost(const Region *region);
 /* Whether each element takes a long chain of instructions, as with exp. */
 bool node_is_costly(const Node *node);

@@ -75,12 +75,12 @@ static inline bool are_equal(const Crowd *crowd, const Port *fingerprints, size_
   double x = port_at(fingerprints, 0, a, lane)->r, y = port_at(fingerprints, 0, b, lane)->r;
   const StagePlan *plan = crowd->stage.plan;
   return !islessgreater(x, y) &&
-         (plan->is_own_fingerprint || a == b ||
+         (plan->is_own_fingerprint ||
           chains_are_equal(&plan->leaves, crowd->stage.floor.machine->params, lane, a, b));
 }
 
 /* Each chain's twin is the first chain with its hash. Those for which that is a clash are left at
- * the front of the list, to try again with another hash. No branch depends on a fingerprint. */
+ * the front of the list, to try again with another hash. */
 static size_t pair_up(Crowd *crowd, size_t lane, size_t count, uint64_t odd) {
   uint32_t *chains = crowd->unsettled, *hashes = crowd->hashes, *slots = crowd->slots,
            *twin = crowd->twin;

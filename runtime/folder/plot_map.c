@@ -74,8 +74,7 @@ static bool apply_map(Machine *machine, size_t lanes, const Axis *axis, double *
 /* NULL if the coupling is no map, or fails at a state that the experiment may never have met. */
 static const double *images_under(const RunContext *context, const Coupling *coupling, uint64_t key,
                                   const Axis *axis) {
-  Compiler compiler = context->compiler;
-  compiler.errors = &(Diagnostics){.arena = compiler.arena};
+  Compiler compiler = compiler_with_errors(&context->compiler, &(Diagnostics){0});
   JointStep joint;
   if (!joint_step(context->engine, &compiler, coupling, 2, &joint) || !joint.is_map) return NULL;
   PlanOptions options = {.lanes = DRAWS * axis->count, .carried = 1};

@@ -34,7 +34,10 @@ void run_kernel(Runner *runner, Kernel *kernel, const Sweep *noise, const Operan
     sweep.outer_step[k] = by_element ? x->lane * width : x->element;
   }
   if (is_flat) {
-    kernel(&sweep, level ? count * extent.chains * extent.vectors : (count + width - 1) / width, 1);
+    kernel(&sweep,
+           level ? count * extent.chains * extent.vectors
+                 : vectors_for(runner->plan->kernels, count),
+           1);
     return;
   }
   for (size_t c = 0; c < extent.chains; c++) {
@@ -74,7 +77,7 @@ static bool run_pairs(Runner *runner, Step *step) {
     return true;
   }
   Sweep *sweep = &step->sweep;
-  size_t width = kernels->width, vectors = (step->instruction->count + width - 1) / width;
+  size_t width = kernels->width, vectors = vectors_for(kernels, step->instruction->count);
   sweep->at[4] = sweep->at[0] + width;
   sweep->inner_step[0] = sweep->inner_step[4] = 2 * width;
   sweep->inner_step[3] = width;

@@ -44,37 +44,31 @@ static void close_body(Planner *p, size_t opener) {
 
 /* ---- Branches ---- */
 
-/* A number that an empty second branch hands on can be left where it is, for the first to change.
- */
-static bool keeps_default(Planner *p, const Node *branch, size_t index, const Guard *outer) {
-  const Node *value = branch->bodies[1]->yields.items[index];
-  const Facts *facts = facts_of(&p->analysis, branch);
-  const Guard *inner = p->guard;
-  if (branch->bodies[1]->nodes.count || value->count != 1) return false;
-  p->guard = outer;
-  bool keeps = can_take(p, value, facts_of(&p->analysis, branch->results.items[index])->level,
-                        branch->region, facts->ends[1]);
-  p->guard = inner;
-  return keeps;
+static bool can_take_under(Planner *p, const Guard *guard, const Node *value, const Node *result,
+                           size_t end) {
+  const Guard *current = p->guard;
+  p->guard = guard;
+  bool can = can_take(p, value, level_of(&p->analysis, result), result->args.items[0]->region, end);
+  p->guard = current;
+  return can;
 }
 
-/* Otherwise a result lives in the buffer that the first branch yields, if nothing needs that
- * afterwards. */
+/* A result lives in the buffer that the first branch yields, if nothing needs that afterwards. But
+ * a number that an empty second branch hands on is left where it is, for the first to change. */
 static View *choose_results(Planner *p, const Node *branch, const Guard *outer, size_t end) {
   View *results = NEW_ARRAY(p->arena, View, branch->results.count);
-  const Guard *inner = p->guard;
   Map claimed = {0};
   for (size_t i = 0; i < branch->results.count; i++) {
-    const Node *result = branch->results.items[i], *yield = branch->bodies[0]->yields.items[i];
-    Level level = facts_of(&p->analysis, result)->level;
-    if (keeps_default(p, branch, i, outer)) yield = branch->bodies[1]->yields.items[i];
+    const Node *result = branch->results.items[i], *other = branch->bodies[1]->yields.items[i];
+    bool is_handed_on = !branch->bodies[1]->nodes.count && other->count == 1 &&
+                        can_take_under(p, outer, other, result, end);
+    const Node *yield = is_handed_on ? other : branch->bodies[0]->yields.items[i];
     results[i] = view_of(p, yield);
     bool is_local = region_is_within(facts_of(&p->analysis, yield)->region, branch->bodies[0]);
-    p->guard = is_local ? inner : outer;
     bool is_taken =
-        !map_get(&claimed, results[i].buffer) && can_take(p, yield, level, branch->region, end);
-    p->guard = inner;
-    if (!is_taken) results[i] = new_buffer(p, level, result->count, end);
+        !map_get(&claimed, results[i].buffer) &&
+        (is_handed_on || can_take_under(p, is_local ? p->guard : outer, yield, result, end));
+    if (!is_taken) results[i] = new_buffer(p, level_of(&p->analysis, result), result->count, end);
     map_put(p->arena, &claimed, results[i].buffer, result);
     keep_until(p, results[i].buffer, end);
   }

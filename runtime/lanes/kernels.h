@@ -74,6 +74,10 @@ typedef struct {
   void (*multiply)(const Multiplication *multiplication);
 } Kernels;
 
+static inline size_t vectors_for(const Kernels *kernels, size_t words) {
+  return (words + kernels->width - 1) >> __builtin_ctzll(kernels->width);
+}
+
 /* Converting a bool to an int changes nothing, so that kernel is the one that copies. */
 static inline Kernel *copy_kernel(const Kernels *kernels) {
   return kernels->elementwise[OP_TO_INT][0];

@@ -104,7 +104,7 @@ bool machine_step(Machine *machine, size_t lanes, size_t chains, Diagnostics *er
   Runner *runner = (Runner *)machine;
   const Plan *plan = runner->plan;
   if (!lanes || !chains) return true;
-  size_t width = plan->kernels->width, vectors = (lanes + width - 1) >> __builtin_ctzll(width);
+  size_t vectors = vectors_for(plan->kernels, lanes);
   runner->extents[LEVEL_UNIFORM] = (Extent){1, 1, 1};
   runner->extents[LEVEL_SHARED] = (Extent){vectors, 1, lanes};
   runner->extents[LEVEL_CHAIN] = (Extent){vectors, chains, lanes};

@@ -29,10 +29,9 @@ static void swap_lanes(const Runner *runner, const Swap *swaps, size_t count, bo
 }
 
 void set_lanes(Runner *runner, size_t lanes) {
-  size_t width = runner->plan->kernels->width;
   for (Level level = LEVEL_SHARED; level <= LEVEL_CHAIN; level++) {
     runner->extents[level].lanes = lanes;
-    runner->extents[level].vectors = (lanes + width - 1) >> __builtin_ctzll(width);
+    runner->extents[level].vectors = vectors_for(runner->plan->kernels, lanes);
   }
   runner->epoch++;
 }
@@ -122,11 +121,10 @@ size_t lane_before_swaps(const Runner *runner, size_t lane) {
 size_t machine_find_flags(const Machine *machine, const Word *flags, size_t lanes,
                           uint32_t *found) {
   const Kernels *kernels = ((const Runner *)machine)->plan->kernels;
-  Sweep sweep = {0};
-  for (size_t k = 1; k <= 2; k++)
-    sweep.at[k] = (Word *)flags, sweep.inner_step[k] = kernels->width, sweep.outer_step[k] = 0;
+  Sweep sweep = {.at = {NULL, (Word *)flags, (Word *)flags},
+                 .inner_step = {0, kernels->width, kernels->width}};
   uint64_t set[MOST_LANES / 64];
-  size_t count = 0, vectors = (lanes + kernels->width - 1) >> __builtin_ctzll(kernels->width);
+  size_t count = 0, vectors = vectors_for(kernels, lanes);
   if (!kernels->list(&sweep, vectors, 1, set)) return 0;
   for (uint32_t first = 0; first < lanes; first += 64)
     for (uint64_t bits = set[first / 64]; bits; bits &= bits - 1) {

@@ -9,6 +9,7 @@ enum { WINDOW = 96, LARGEST_VALUE = 1 << 14 };
 typedef struct {
   Node *node;
   Level level;
+  size_t length; /* of the loop that it needs */
   bool is_cheap, is_placed;
   size_t stage;   /* odd for costly operations, and even for the loops between them */
   size_t waiting; /* for this many others that must come first */
@@ -53,8 +54,10 @@ static void add_item(Window *w, Analysis *analysis, Node *node) {
   const Node *sized = node->op == OP_CHECK ? node->args.items[0] : node;
   size_t at = w->count++;
   Item *item = &w->items[at];
-  *item = (Item){
-      .node = node, .level = level_of(analysis, sized), .is_cheap = is_cheap(analysis, node)};
+  *item = (Item){.node = node,
+                 .level = level_of(analysis, sized),
+                 .length = sized->count,
+                 .is_cheap = is_cheap(analysis, node)};
   for (size_t i = 0; i < at; i++) {
     w->needs[at][i] = depends_on(node, w->items[i].node);
     item->waiting += w->needs[at][i];
@@ -72,13 +75,9 @@ static void delay_cheap_items(Window *w) {
   }
 }
 
-static size_t length_of(const Item *item) {
-  return item->node->op == OP_CHECK ? item->node->args.items[0]->count : item->node->count;
-}
-
 /* Within a stage: what fits the loop that is open, or else what varies least. */
 static size_t rank_of(const Item *item, const Item *last) {
-  bool fits = last && length_of(item) == length_of(last) && item->level == last->level;
+  bool fits = last && item->length == last->length && item->level == last->level;
   return 8 * item->stage + (fits ? 0 : 1 + item->level);
 }
 

@@ -45,7 +45,8 @@ typedef struct {
   size_t first, count, chain;
 } View;
 
-/* Operand 0 is the output, where there is one. A guard is a bool that picks the lanes to act on. */
+/* Operand 0 is the output, where there is one. A guard is a bool that picks the lanes to act on.
+ * A turn that is not uniform is counted by the body of its loop. */
 typedef enum {
   FORM_MAP,         /* `kernel` on (out, arguments...) */
   FORM_CACHED,      /* a block of noise, made again only if its place has changed */
@@ -65,8 +66,7 @@ typedef enum {
   FORM_BRANCH,      /* (-, uniform condition): the body or else the other body */
   FORM_WHEN,        /* (-, guard, running, false): the body, if any lane is left */
   FORM_REPEAT,      /* (turn, uniform trips) */
-  FORM_LOOP         /* (turn, guard, running, false): the body, while any lane is left. If the turn
- is not uniform, the body counts it. */
+  FORM_LOOP         /* (turn, guard, running, false): the body, while any lane is left */
 } Form;
 
 typedef struct {

@@ -238,19 +238,17 @@ static Instruction *add_guarded(Planner *p, const Node *node, Form form, View *o
   return add_instruction(p, form, operands[0].level, node->count, operands, node->args.count + 3);
 }
 
-static void plan_routine(Planner *p, const Node *node) {
+static void plan_guarded(Planner *p, const Node *node, Form form) {
   View *operands = views_of_args(p, node, 3);
   operands[0] = new_result(p, node);
-  add_guarded(p, node, FORM_ROUTINE, operands);
+  add_guarded(p, node, form, operands);
+}
+
+static void plan_routine(Planner *p, const Node *node) {
+  plan_guarded(p, node, FORM_ROUTINE);
   size_t words = node->count;
   for (size_t i = 0; i < node->args.count; i++) words += node->args.items[i]->count;
   if (5 * words > p->plan->scratch_words) p->plan->scratch_words = 5 * words;
-}
-
-static void plan_search(Planner *p, const Node *node) {
-  View *operands = views_of_args(p, node, 3);
-  operands[0] = new_result(p, node);
-  add_guarded(p, node, FORM_SEARCH, operands);
 }
 
 static void plan_check(Planner *p, const Node *node) {
@@ -287,7 +285,7 @@ static void plan_node(Planner *p, const Node *node) {
   case OP_MAXIMUM:
   case OP_CUMULATE: plan_plainly(p, node, FORM_REDUCE); break;
   case OP_MATMUL: plan_plainly(p, node, FORM_MATMUL); break;
-  case OP_SEARCH: plan_search(p, node); break;
+  case OP_SEARCH: plan_guarded(p, node, FORM_SEARCH); break;
   case OP_ROUTINE: plan_routine(p, node); break;
   case OP_PRESENT: plan_present(p, node); break;
   case OP_FROM_CHAIN: plan_from_chain(p, node); break;

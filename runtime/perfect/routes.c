@@ -129,7 +129,6 @@ static bool certify_pilots(Worker *worker, Trial *pilots, size_t count, Diagnost
   _Atomic int64_t needed = INT64_MAX;
   Batch batch = {.errors = errors, .interrupted = sampler->context->schedule.interrupted};
   batch.needed = &needed;
-
   size_t first = follows_one_box(sampler) && sampler->width > SMALL_STATE && count >= FEWEST_PILOTS
                      ? FEWEST_PILOTS
                      : 1;

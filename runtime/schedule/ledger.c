@@ -121,8 +121,7 @@ static bool claim_at_once(Ledger *ledger, size_t least, size_t wanted, Order *or
 
 /* Another rank is too far away to extend its batches, so they are long from the start. */
 bool ledger_try_claim(Ledger *ledger, size_t wanted, Order *order) {
-  const Job *job = ledger->job;
-  return claim_at_once(ledger, job->stream ? job->stream : job->lanes, wanted, order);
+  return claim_at_once(ledger, shortest_run(ledger->job), wanted, order);
 }
 
 static Order claim_more(void *self, size_t most) {

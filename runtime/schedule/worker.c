@@ -120,20 +120,18 @@ static size_t fill_order(Worker *worker, Order order, size_t wanted) {
   return is_filled ? stint.taken : 0;
 }
 
-static size_t first_wanted(const Job *job) { return job->stream ? job->stream : job->lanes; }
-
 static size_t next_wanted(const Shift *shift, size_t count, double seconds) {
   size_t lanes = shift->job->lanes;
   double wanted = (double)count * fmin(BATCH_GROWTH, BATCH_SECONDS / (seconds + 1e-9));
   wanted = fmax(wanted, lanes > 1 ? (double)(BATCH_REFILLS * lanes) : 1);
   wanted = fmin(wanted, fmin(BATCH_ROWS, BATCH_WORDS / (double)shift->blocking->width));
-  return (size_t)fmax(wanted, (double)first_wanted(shift->job));
+  return (size_t)fmax(wanted, (double)shortest_run(shift->job));
 }
 
 void shift_work(Shift *shift) {
   Worker worker = {.shift = shift};
   uselocale(shift->locale);
-  for (size_t wanted = first_wanted(shift->job);;) {
+  for (size_t wanted = shortest_run(shift->job);;) {
     Order order = shift->desk.claim(shift->desk.self, wanted);
     double began = clock_seconds();
     if (!order.count) break;

@@ -11,6 +11,9 @@ typedef struct {
   bool wants_rows;
 } Order;
 
+/* The fewest replicates that are worth one call of the job. */
+static inline size_t shortest_run(const Job *job) { return job->stream ? job->stream : job->lanes; }
+
 /* Where workers get orders and hand in what came of them. Calls come from all threads at once. */
 typedef struct {
   void *self;

@@ -2,7 +2,6 @@
 
 #include "lang/ir/copy.h"
 #include "lang/laws/laws.h"
-#include "lang/passes/cost.h"
 
 /* ---- Leaving only the draws that are quantiles ---- */
 
@@ -249,10 +248,4 @@ bool is_memoryless(const Choices *choices, const Node *loop) {
   MemoryFinder finder = {choices, loop->bodies[0], false};
   region_walk(finder.body, find_memory, &finder);
   return !finder.has_memory;
-}
-
-double region_cost(const Region *region) {
-  double cost = 0;
-  for (size_t i = 0; i < region->nodes.count; i++) cost += node_cost(region->nodes.items[i]);
-  return cost;
 }

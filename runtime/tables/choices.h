@@ -32,6 +32,3 @@ size_t turns_with_room(const Choices *choices, const Node *loop);
 /* Whether a turn of this loop that changes nothing can be left out, as in rejection sampling. */
 bool is_memoryless(const Choices *choices, const Node *loop);
 bool region_reads(const Region *region, const Node *value); /* counters of noise do not count */
-
-/* Of one run, in additions. */
-double region_cost(const Region *region);

@@ -101,14 +101,6 @@ static bool find_fill(Arena *arena, Factors *f, const Transitions *links, const 
   return true;
 }
 
-static void add_run(double *restrict row, const double *restrict values, size_t count,
-                    double factor) {
-  size_t j = 0;
-  for (; j + 4 <= count; j += 4)
-    for (size_t k = j; k < j + 4; k++) row[k] += factor * values[k];
-  for (; j < count; j++) row[j] += factor * values[j];
-}
-
 static void add_multiple(const Factors *f, size_t k, double factor, double *row) {
   size_t first = f->upper_start[k], count = f->upper_start[k + 1] - first;
   const uint32_t *columns = f->upper_columns + first;

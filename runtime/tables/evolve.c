@@ -1,6 +1,8 @@
 /* A step at a time, or for a small chain and a long time, by repeated squaring. */
 #include "runtime/tables/evolve.h"
 
+#include "runtime/tables/sum.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -57,14 +59,8 @@ static void take_step(Evolver *evolver) {
 static void multiply(const double *restrict law, const double *restrict matrix, size_t size,
                      double *restrict product) {
   memset(product, 0, size * sizeof *product);
-  for (size_t x = 0; x < size; x++) {
-    const double *row = matrix + x * size;
-    size_t y = 0;
-    if (law[x] == 0) continue;
-    for (; y + 4 <= size; y += 4)
-      for (size_t k = y; k < y + 4; k++) product[k] += law[x] * row[k];
-    for (; y < size; y++) product[y] += law[x] * row[y];
-  }
+  for (size_t x = 0; x < size; x++)
+    if (law[x] != 0) add_run(product, matrix + x * size, size, law[x]);
   double total = 0;
   for (size_t y = 0; y < size; y++) total += product[y];
   for (size_t y = 0; y < size; y++) product[y] = product[y] > 1e-150 ? product[y] / total : 0;

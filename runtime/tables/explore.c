@@ -3,6 +3,7 @@
 #include "runtime/tables/explore.h"
 
 #include "lang/ir/copy.h"
+#include "lang/passes/cost.h"
 #include "runtime/tables/choices.h"
 #include "runtime/tables/interval.h"
 #include "runtime/tables/table.h"

@@ -106,8 +106,6 @@ const uint32_t *distances_from(Arena *arena, const Transitions *rows, size_t sta
   return distance;
 }
 
-static size_t common_divisor(size_t a, size_t b) { return b ? common_divisor(b, a % b) : a; }
-
 size_t class_period(Arena *arena, const Transitions *rows, size_t state) {
   const uint32_t *distance = distances_from(arena, rows, state);
   size_t period = 0;

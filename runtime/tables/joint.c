@@ -6,6 +6,7 @@
 #include "lang/coupling/join.h"
 #include "lang/coupling/landing.h"
 #include "lang/ir/copy.h"
+#include "lang/passes/cost.h"
 #include "runtime/tables/choices.h"
 #include "runtime/tables/tables.h"
 #include "runtime/tables/weights.h"
@@ -206,18 +207,6 @@ static const Function *fastest_map(Engine *engine, const Compiler *compiler, con
                                                    : table_step(compiler, kernel, table);
 }
 
-static bool check_pairs(const Joiner *joiner) {
-  for (size_t i = 0; joiner->chains > 2 && i < joiner->layers.list.count; i++) {
-    const Layer *layer = &joiner->layers.list.items[i];
-    if (layer->tag != LAYER_MAXIMAL) continue;
-    fail(joiner->compiler->errors, layer->coupling->origin,
-         "`by: maximal` couples a pair of chains, but there are %zu", joiner->chains);
-    return add_help(joiner->compiler->errors,
-                    "leave out `by:`, or use `teach`, which joins any number");
-  }
-  return true;
-}
-
 bool layered_step(Engine *engine, const Compiler *compiler, const Coupling *coupling, size_t chains,
                   JointStep *joint, MassSource *source) {
   Joiner joiner = {engine, compiler, coupling->kernel, layers_of(compiler->arena, coupling, chains),
@@ -226,9 +215,13 @@ bool layered_step(Engine *engine, const Compiler *compiler, const Coupling *coup
   bool is_plain = joiner.layers.base->tag == COUPLING_PLAIN, weighs = false;
   joiner.masses = NEW_ARRAY(compiler->arena, const ProposalTable *, count);
   joiner.log_densities = NEW_ARRAY(compiler->arena, const Function *, count);
-  for (size_t i = 0; i < count; i++) weighs |= joiner.layers.list.items[i].tag != LAYER_INDEPENDENT;
+  for (size_t i = 0; i < count; i++) {
+    const Layer *layer = &joiner.layers.list.items[i];
+    if (!layer_suits_chains(compiler, layer->coupling, chains)) return false;
+    weighs |= layer->tag != LAYER_INDEPENDENT;
+  }
   *source = MASSES_UNUSED;
-  if (!check_pairs(&joiner) || (weighs && !find_masses(&joiner, coupling, source))) return false;
+  if (weighs && !find_masses(&joiner, coupling, source)) return false;
   if (*source == MASSES_OF_DRAWS) return coupling_step(compiler, coupling, chains, joint);
   joiner.step = is_plain ? fastest_map(engine, compiler, joiner.kernel) : joiner.kernel->step;
   *joint = (JointStep){.step = joiner.step, .is_map = true};

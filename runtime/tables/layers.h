@@ -25,9 +25,3 @@ typedef enum { MASSES_UNUSED, MASSES_OF_TABLE, MASSES_OF_WAYS, MASSES_OF_DRAWS }
 /* As joint_step. */
 bool layered_step(Engine *engine, const Compiler *compiler, const Coupling *coupling, size_t chains,
                   JointStep *joint, MassSource *source);
-
-/* A compiler for an attempt that may fail without harm. */
-static inline Compiler compiler_with_errors(const Compiler *compiler, Diagnostics *errors) {
-  *errors = (Diagnostics){.arena = compiler->arena};
-  return (Compiler){compiler->arena, compiler->evaluator, errors};
-}

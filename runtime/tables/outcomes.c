@@ -120,12 +120,8 @@ static Node *normal_below(Builder *b, Node *z) {
   return ir_mul(b, ir_unary(b, OP_ERFC, ir_mul(b, z, ir_real(b, -M_SQRT1_2))), ir_real(b, 0.5));
 }
 
-static Node *clamp(Builder *b, Node *x, double low, double high) {
-  return ir_min(b, ir_max(b, x, ir_real(b, low)), ir_real(b, high));
-}
-
 static Node *limit_before_rising(Builder *b, const Link *link, Bound bound) {
-  Node *r = bound.limit, *c = link->args[!link->slot], *p = clamp(b, r, 0, 1);
+  Node *r = bound.limit, *c = link->args[!link->slot], *p = ir_clamp_real(b, r, 0, 1);
   Node *positive = ir_max(b, r, ir_real(b, 0));
   switch (link->node->op) {
   case OP_ADD: return ir_sub(b, r, c);
@@ -170,7 +166,7 @@ static Split split_at(Builder *b, const Link *link, Bound bound) {
     upper_tail = link->node->op == OP_PROBIT ? normal_below(b, ir_neg(b, bound.limit)) : NULL;
     bound = bound_before(b, link, bound);
   }
-  Node *below = clamp(b, bound.limit, 0, 1);
+  Node *below = ir_clamp_real(b, bound.limit, 0, 1);
   if (!upper_tail) below = ir_select(b, ir_lt(b, ir_real(b, 1 - ROUNDING), below), one, below);
   Node *above = upper_tail ? upper_tail : ir_sub(b, one, below);
   /* A comparison with NaN is false. */

@@ -1,6 +1,7 @@
 #include "runtime/tables/sample.h"
 
 #include "lang/ir/copy.h"
+#include "lang/passes/cost.h"
 #include "runtime/tables/choices.h"
 #include "runtime/tables/pair_chain.h"
 #include "runtime/tables/tables.h"

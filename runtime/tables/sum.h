@@ -2,6 +2,7 @@
 #pragma once
 
 #include <math.h>
+#include <stddef.h>
 
 typedef struct {
   double total, lost;
@@ -17,3 +18,12 @@ static inline double sum_add(Sum *sum, double term) {
 }
 
 static inline double sum_value(Sum sum) { return sum.total + sum.lost; }
+
+/* row += factor * values, in fours, which the compiler turns into vectors. */
+static inline void add_run(double *restrict row, const double *restrict values, size_t count,
+                           double factor) {
+  size_t j = 0;
+  for (; j + 4 <= count; j += 4)
+    for (size_t k = j; k < j + 4; k++) row[k] += factor * values[k];
+  for (; j < count; j++) row[j] += factor * values[j];
+}

@@ -100,7 +100,7 @@ static bool refuse_ways(const Tabulator *t) {
                                     "`Binomial` for a sum of `Bernoulli`s");
 }
 
-static void reserve_for_rest(Tabulator *t, size_t done, bool keeps_map) {
+static void reserve_for_rest(Tabulator *t, size_t done) {
   Arena *arena = t->options.arena;
   Forest *forest = explorer_forest(t->explorer);
   if (t->has_reserved || done == t->size) return;
@@ -108,7 +108,7 @@ static void reserve_for_rest(Tabulator *t, size_t done, bool keeps_map) {
   t->has_reserved = true;
   vec_reserve(arena, &t->columns, (size_t)(growth * (double)t->columns.count));
   vec_reserve(arena, &t->values, (size_t)(growth * (double)t->values.count));
-  if (!keeps_map) return;
+  if (!t->options.keeps_map) return;
   vec_reserve(arena, &forest->branches, (size_t)(growth * (double)forest->branches.count));
   vec_reserve(arena, &forest->edges, (size_t)(growth * (double)forest->edges.count));
 }
@@ -134,7 +134,7 @@ static Growth forecast(Tabulator *t) {
 }
 
 /* It gives up early if the states so far are well above their share of the limit. */
-static bool add_rows(Tabulator *t, bool keeps_map) {
+static bool add_rows(Tabulator *t) {
   const Forest *forest = explorer_forest(t->explorer);
   size_t cleared = 0;
   bool wants_forecast = t->size / SAMPLE_SHARE >= FORECAST_STATES;
@@ -150,24 +150,24 @@ static bool add_rows(Tabulator *t, bool keeps_map) {
     for (size_t i = 0; i < batch; i++)
       if (!add_row(t, done + i, forest->roots.items[first_root + i])) return false;
     done += batch;
-    if (done >= t->size / SAMPLE_SHARE) reserve_for_rest(t, done, keeps_map);
+    if (done >= t->size / SAMPLE_SHARE) reserve_for_rest(t, done);
     if (forest->edges.count - first_edge + batch < BATCH_EDGES) batch *= 2;
-    if (keeps_map) continue;
+    if (t->options.keeps_map) continue;
     cleared += forest->edges.count;
     explorer_clear(t->explorer);
   }
   return true;
 }
 
-static bool tabulate(Tabulator *t, TableOptions options) {
+static bool tabulate(Tabulator *t, double most_work) {
   Arena *arena = t->options.arena;
   t->explorer = explorer_new(&t->options);
   if (!t->explorer) return false;
-  double work = options.most_work > 0 ? options.most_work : LIMIT_TABLE_WORK;
-  double most_ways = options.keeps_map ? LIMIT_TABLE_WAYS / 4.0 : LIMIT_TABLE_WAYS;
+  double work = most_work > 0 ? most_work : LIMIT_TABLE_WORK;
+  double most_ways = t->options.keeps_map ? LIMIT_TABLE_WAYS / 4.0 : LIMIT_TABLE_WAYS;
   t->most_edges = (size_t)fmin(work / (explorer_cost(t->explorer) + 1), most_ways);
   t->row_start = NEW_ARRAY(arena, size_t, t->size + 1);
-  bool is_done = add_rows(t, options.keeps_map);
+  bool is_done = add_rows(t);
   explorer_free(t->explorer);
   return is_done;
 }
@@ -195,7 +195,7 @@ const Table *table_of_kernel(Engine *engine, const Compiler *compiler, const Ker
   t.options =
       (ExplorerOptions){engine,         *compiler,      kernel->step,    kernel->space,    1,
                         kernel->origin, options.raises, compiler->arena, options.keeps_map};
-  if (!tabulate(&t, options)) return NULL;
+  if (!tabulate(&t, options.most_work)) return NULL;
   table->rows = (Transitions){.size = t.size,
                               .row_start = t.row_start,
                               .columns = t.columns.items,
@@ -220,7 +220,7 @@ const ProposalTable *table_of_proposal(Engine *engine, const Compiler *compiler,
   t.options = (ExplorerOptions){engine,           *compiler, proposal->draw, space, 1,
                                 proposal->origin, true,      &scratch,       false};
   ProposalTable *table = NULL;
-  if (tabulate(&t, (TableOptions){0})) {
+  if (tabulate(&t, 0)) {
     double *masses = NEW_ARRAY(compiler->arena, double, (size_t)space_size(space));
     Sum inside = {0};
     for (size_t k = 0; k < t.columns.count; k++)

@@ -13,7 +13,7 @@ static Node *sample_standard(const Recipe *r) {
   return ir_div(r->b, ir_real(r->b, 1), gamma_sample(r, r->params[0]));
 }
 static Node *from(const Recipe *r, Node *z) {
-  return clamp(r->b, ir_mul(r->b, z, r->params[1]), DBL_MIN, DBL_MAX);
+  return ir_clamp_real(r->b, ir_mul(r->b, z, r->params[1]), DBL_MIN, DBL_MAX);
 }
 static Node *to(const Recipe *r, Node *y) { return over(r->b, y, r->params[1]); }
 

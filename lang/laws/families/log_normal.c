@@ -15,7 +15,7 @@ static Node *kernel(const Recipe *r, Node *y) {
 
 /* A draw that would underflow or overflow stays where its density is finite. */
 static Node *from(const Recipe *r, Node *z) {
-  return clamp(r->b, ir_exp(r->b, located_from_standard(r, z)), DBL_MIN, DBL_MAX);
+  return ir_clamp_real(r->b, ir_exp(r->b, located_from_standard(r, z)), DBL_MIN, DBL_MAX);
 }
 
 const LawTraits LOG_NORMAL = {

@@ -17,7 +17,7 @@ Node *normal_kernel(const Recipe *r, Node *y) {
   Builder *b = r->b;
   Node *sd = r->params[1];
   /* A constant sd joins the factor, which saves a product, unless squares might overflow. */
-  if (node_is_constant(sd) && node_is(ir_eq(b, clamp(b, sd, 1e-100, 1e100), sd), 1)) {
+  if (node_is_constant(sd) && node_is(ir_eq(b, ir_clamp_real(b, sd, 1e-100, 1e100), sd), 1)) {
     Node *gap = ir_sub(b, y, r->params[0]);
     return ir_mul(b, ir_mul(b, gap, gap), ir_div(b, ir_real(b, -0.5), ir_mul(b, sd, sd)));
   }

@@ -14,7 +14,7 @@ static Node *count(const Recipe *r) { return ir_reduce(r->b, OP_PRODUCT, items(r
 static Node *arranged(const Recipe *r, RoutineId id, Node *rank) {
   Builder *b = r->b;
   Node *order = ir_routine(b, id, &rank, rank != NULL, KIND_INT, r->law->count, rank == NULL);
-  return ir_min(b, ir_max(b, order, ir_int(b, 1)), ir_int(b, (int64_t)r->law->count));
+  return ir_clamp(b, order, ir_int(b, 1), ir_int(b, (int64_t)r->law->count));
 }
 
 static Node *value(const Recipe *r, Node *k) {

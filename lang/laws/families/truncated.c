@@ -87,7 +87,8 @@ static Node *normal_quantile(const Recipe *r, Node *u) {
   NormalInterval interval = normal_interval(r);
   Node *share = ir_select(b, interval.is_mirrored, one_minus(b, u), u);
   Node *chance = ir_add(b, interval.below, ir_mul(b, share, interval.mass));
-  Node *within = clamp(b, chance, 0x1p-53, 1 - 0x1p-53), *z = ir_unary(b, OP_PROBIT, within);
+  Node *within = ir_clamp_real(b, chance, 0x1p-53, 1 - 0x1p-53),
+       *z = ir_unary(b, OP_PROBIT, within);
   Node *is_hard = ir_or(b, interval.is_hard, ir_ne(b, within, chance));
   return unless_rare(r, is_hard, ir_select(b, interval.is_mirrored, ir_neg(b, z), z),
                      routine_quantile, u);
@@ -103,7 +104,7 @@ static Node *standard_quantile(const Recipe *r, Node *u) {
 static Node *quantile(const Recipe *r, Node *u) {
   Recipe base = base_of(r);
   Node *y = from_standard(&base, standard_quantile(r, u));
-  return ir_min(r->b, ir_max(r->b, y, low_of(r)), high_of(r));
+  return ir_clamp(r->b, y, low_of(r), high_of(r));
 }
 
 static Node *kernel(const Recipe *r, Node *y) {

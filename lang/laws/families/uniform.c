@@ -22,7 +22,7 @@ static Node *to(const Recipe *r, Node *y) {
   return ir_div(r->b, ir_sub(r->b, y, r->params[0]), width(r));
 }
 static Node *normaliser(const Recipe *r) { return ir_neg(r->b, ir_log(r->b, width(r))); }
-static Node *cdf(const Recipe *r, Node *y) { return clamp(r->b, to(r, y), 0, 1); }
+static Node *cdf(const Recipe *r, Node *y) { return ir_clamp_real(r->b, to(r, y), 0, 1); }
 
 const LawTraits UNIFORM = {
     .family = FAMILY(UNIFORM, "Uniform", false),

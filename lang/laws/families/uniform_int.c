@@ -22,7 +22,7 @@ static Node *value(const Recipe *r, Node *k) { return ir_add(r->b, r->params[0],
 static Node *quantile(const Recipe *r, Node *u) {
   Builder *b = r->b;
   Node *k = ir_convert(b, ir_mul(b, u, count(r)), KIND_INT);
-  return value(r, ir_min(b, ir_max(b, k, ir_int(b, 0)), span(r)));
+  return value(r, ir_clamp(b, k, ir_int(b, 0), span(r)));
 }
 
 static Node *normaliser(const Recipe *r) { return ir_neg(r->b, ir_log(r->b, count(r))); }
@@ -30,7 +30,7 @@ static Node *normaliser(const Recipe *r) { return ir_neg(r->b, ir_log(r->b, coun
 static Node *cdf(const Recipe *r, Node *y) {
   Builder *b = r->b;
   Node *reached = plus(b, ir_sub(b, ir_unary(b, OP_FLOOR, y), r->params[0]), 1);
-  return clamp(b, ir_div(b, reached, count(r)), 0, 1);
+  return ir_clamp_real(b, ir_div(b, reached, count(r)), 0, 1);
 }
 
 const LawTraits UNIFORM_INT = {
